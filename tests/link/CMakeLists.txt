@@ -1,0 +1,34 @@
+# Programs of several translation units. Unoptimised, so that inline functions stay out of line and the linker has to
+# choose among their copies.
+include(CheckCXXSourceRuns)
+set_source_files_properties(maker.cpp user.cpp own_stb.cpp core_only.cpp
+                            PROPERTIES COMPILE_OPTIONS ${LAMINA_NO_OPTIMISATION})
+
+function(lamina_link_unit name source)
+  add_library(link_${name} OBJECT ${source})
+  target_link_libraries(link_${name} PRIVATE lamina_program)
+  target_compile_options(link_${name} PRIVATE ${ARGN})
+endfunction()
+
+# Links the units in the order given, and runs the result.
+function(lamina_link_test name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:link_\\1>" OUTPUT_VARIABLE objects)
+  add_executable(link_${name} ${objects})
+  target_link_libraries(link_${name} PRIVATE lamina_program)
+  add_test(NAME link.${name} COMMAND link_${name})
+  set_tests_properties(link.${name} PROPERTIES LABELS link)
+endfunction()
+
+lamina_link_unit(maker maker.cpp)
+lamina_link_unit(user user.cpp)
+lamina_link_unit(own_stb own_stb.cpp)
+lamina_link_test(two_units maker user own_stb)
+
+lamina_link_unit(core_only core_only.cpp)  # compiling it is the check
+
+check_cxx_source_runs("int main() { return __builtin_cpu_supports(\"avx2\") ? 0 : 1; }" LAMINA_CPU_HAS_AVX2)
+if(LAMINA_CPU_HAS_AVX2)
+  lamina_link_unit(avx2_user user.cpp -mavx2)
+  lamina_link_test(baseline_then_avx2 maker avx2_user own_stb)
+  lamina_link_test(avx2_then_baseline avx2_user maker own_stb)
+endif()
