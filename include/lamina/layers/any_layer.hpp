@@ -1,0 +1,144 @@
+// AnyLayer: a layer of any class as a value, and the one way in which containers and models call a layer.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "lamina/layers/layer.hpp"
+
+namespace lamina {
+namespace detail {
+
+/// An Error that already names its layer.
+class LayerError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace detail
+
+/// Copies are deep. Its calls name the layer in errors and give back the layer's scratch memory.
+template <Scalar T = float>
+class AnyLayer {
+ public:
+  using scalar_type = T;
+
+  template <LayerType Class>
+  AnyLayer(Class&& layer) {
+    using Plain = std::remove_cvref_t<Class>;
+    static_assert(std::same_as<typename Plain::scalar_type, T>, "lamina: all layers of a model share one scalar type");
+    if constexpr (std::same_as<Plain, Layer<T>>) {
+      layer_ = layer.clone();
+    } else {
+      layer_.reset(new Plain(std::forward<Class>(layer)));
+    }
+  }
+  explicit AnyLayer(std::unique_ptr<Layer<T>> layer) : layer_(std::move(layer)) {}
+
+  AnyLayer(const AnyLayer& other) : layer_(other->clone()), traits_(other.traits_), learns_(other.learns_) {}
+  AnyLayer(AnyLayer&&) noexcept = default;
+  AnyLayer& operator=(AnyLayer other) noexcept {
+    layer_ = std::move(other.layer_);
+    traits_ = other.traits_;
+    learns_ = other.learns_;
+    return *this;
+  }
+  ~AnyLayer() = default;
+
+  Layer<T>& operator*() { return *layer_; }
+  const Layer<T>& operator*() const { return *layer_; }
+  Layer<T>* operator->() { return layer_.get(); }
+  const Layer<T>* operator->() const { return layer_.get(); }
+
+  /// Builds the layer, and returns the shape of its output samples.
+  Shape build(const Shape& input, Setup setup) {
+    if (!layer_->name().empty()) setup.path = layer_->name();
+    layer_->path_ = setup.path;
+    try {
+      layer_->build(input, setup);
+    } catch (const Error&) {
+      rethrow_named();
+    }
+    refresh();
+    return output_shape(input);
+  }
+
+  /// Reads again what is remembered about the built layer.
+  void refresh() {
+    traits_ = layer_->traits();
+    const Fields<T> fields = layer_->fields();
+    learns_ = !fields.parameters.empty() || !fields.buffers.empty();
+    if (auto* children = fields.children()) {
+      for (const AnyLayer& child : *children) learns_ = learns_ || child.learns_;
+    }
+  }
+
+  const Traits& traits() const { return traits_; }
+  /// Whether a backward pass changes anything in the layer or inside it.
+  bool learns() const { return learns_; }
+
+  Shape output_shape(const Shape& input) const {
+    try {
+      return layer_->output_shape(input);
+    } catch (const Error&) {
+      rethrow_named();
+    }
+  }
+
+  void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const {
+    try {
+      const Arena::Scope scope(context.workspace().scratch);
+      layer_->forward(input, output, context);
+    } catch (const Error&) {
+      rethrow_named();
+    }
+    if (context.visitor() != nullptr) (*context.visitor())(*layer_, input, output);
+  }
+
+  /// The input δ may be empty if nobody needs it.
+  void backward(Backward<T> pass, Context<T>& context) {
+    if (pass.input_delta.empty() && !learns_) return;
+    try {
+      const Arena::Scope scope(context.workspace().scratch);
+      if (pass.input_delta.empty() && !traits_.skips_input_delta)
+        pass.input_delta = context.scratch(pass.input.shape());
+      layer_->backward(pass, context);
+    } catch (const Error&) {
+      rethrow_named();
+    }
+  }
+
+  /// An unbuilt layer with the same options and inner layers, in the other scalar type.
+  AnyLayer<typename Layer<T>::OtherScalar> twin() const {
+    auto other = layer_->twin();
+    require(other != nullptr, "layer ", layer_->path(), " (", layer_->type(),
+            ") cannot change its scalar type: ", "its class is not a template on it");
+    other->set_name(layer_->name());
+    const Fields<T> from = layer_->fields();
+    const auto to = other->fields();
+    for (std::size_t i = 0; i < from.options.size(); ++i) to.options[i].set(from.options[i].get());
+    if (from.children() != nullptr) {
+      to.children()->clear();
+      for (const AnyLayer& child : *from.children()) to.children()->push_back(child.twin());
+    }
+    return AnyLayer<typename Layer<T>::OtherScalar>(std::move(other));
+  }
+
+ private:
+  [[noreturn]] void rethrow_named() const {
+    try {
+      throw;
+    } catch (const detail::LayerError&) {
+      throw;
+    } catch (const Error& error) {
+      if (layer_->path().empty()) throw;
+      throw detail::LayerError(detail::text("layer ", layer_->path(), " (", layer_->type(), "): ", error.what()));
+    }
+  }
+
+  std::unique_ptr<Layer<T>> layer_;
+  Traits traits_;
+  bool learns_ = false;
+};
+
+}  // namespace lamina

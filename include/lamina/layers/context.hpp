@@ -1,0 +1,103 @@
+// Context: all that belongs to one call of a layer rather than to the layer. It is why forward passes are const.
+#pragma once
+
+#include <functional>
+#include <new>
+#include <span>
+
+#include "lamina/core/random.hpp"
+#include "lamina/core/tensor.hpp"
+#include "lamina/kernels/workspace.hpp"
+
+namespace lamina {
+
+enum class Mode { predict, train };
+
+template <Scalar T>
+class Layer;
+
+/// Shown each layer with the batch that it read and the batch that it wrote. The views last only for the call.
+template <Scalar T>
+using Visitor = std::function<void(const Layer<T>& layer, TensorView<const T> input, TensorView<const T> output)>;
+
+namespace detail {
+
+/// What the contexts of one pass share.
+template <Scalar T>
+struct PassState {
+  kernels::Workspace workspace;
+  Arena kept;
+  bool keeps = false;  // a backward pass may follow
+  std::span<const int> groups;
+  const Visitor<T>* visitor = nullptr;
+};
+
+}  // namespace detail
+
+/// A layer's backward pass gets the same context as its forward pass had.
+template <Scalar T>
+class Context {
+ public:
+  Context(detail::PassState<T>& pass, Mode mode, Random random) : pass_(&pass), mode_(mode), random_(random) {}
+
+  /// The context for a call of a layer inside this one. Each call has its own key.
+  Context child(Index key) const { return {*pass_, mode_, training() ? random_.fork(key) : random_}; }
+
+  bool training() const { return mode_ == Mode::train; }
+  /// Whether a backward pass may follow, which it can in either mode.
+  bool keeps() const { return pass_->keeps; }
+  /// A generator at the start of this call's own stream, so that the backward pass can draw the same numbers again.
+  Random random() const { return random_; }
+  /// A group id per sample, if the trainer has them. Always empty in prediction.
+  std::span<const int> groups() const { return training() ? pass_->groups : std::span<const int>(); }
+
+  kernels::Workspace& workspace() const { return pass_->workspace; }
+  const Visitor<T>* visitor() const { return pass_->visitor; }
+
+  /// Uninitialised memory until this call returns.
+  template <class Item = T>
+  Item* scratch(Index count) const {
+    return pass_->workspace.scratch.template take<Item>(count);
+  }
+  TensorView<T> scratch(const Shape& shape) const { return {scratch(shape.elements()), shape}; }
+
+  /// Uninitialised memory that lasts into the backward pass.
+  template <class Item = T>
+  Item* keep(Index count) const {
+    return keeps() ? pass_->kept.template take<Item>(count) : scratch<Item>(count);
+  }
+  TensorView<T> keep(const Shape& shape) const { return {keep(shape.elements()), shape}; }
+
+  /// Hands one value to the backward pass, such as a pointer from keep() or a struct of them.
+  template <class Item>
+  Item& save(const Item& item) {
+    saved_ = new (keep<Item>(1)) Item(item);
+    return saved<Item>();
+  }
+  template <class Item>
+  Item& saved() const {
+    return *static_cast<Item*>(saved_);
+  }
+
+  /// For a layer whose traits say `fuses_relu`: the forward pass must rectify its output.
+  bool rectify = false;
+  /// For a layer whose traits say `gates_delta`: the backward pass must zero the input δ where the input is <= 0.
+  bool gate = false;
+
+ private:
+  detail::PassState<T>* pass_;
+  Mode mode_;
+  Random random_;
+  void* saved_ = nullptr;
+};
+
+/// The operands of a backward pass. Each δ is the derivative of the loss by the batch of the same name.
+template <Scalar T>
+struct Backward {
+  TensorView<const T> input;
+  TensorView<const T> output;
+  TensorView<const T> output_delta;
+  TensorView<T> input_delta;  ///< uninitialised: the layer writes all of it
+};
+
+}  // namespace lamina

@@ -1,0 +1,144 @@
+// The layer contract. A layer derives from LayerOf<Itself>; docs/architecture.md explains the parts.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "lamina/layers/context.hpp"
+#include "lamina/layers/fields.hpp"
+#include "lamina/layers/init.hpp"
+
+namespace lamina {
+
+/// What a Sequence may assume of a layer. All false is right for any layer; each true one saves work.
+struct Traits {
+  bool weighted = false;           ///< sums weighted inputs, so the layers before it do not feed what follows it
+  bool rectifier = false;          ///< of the ReLU family: the weights before it start by He's rule
+  bool relu = false;               ///< exactly max(x, 0), which a neighbour may compute in its place
+  bool fuses_relu = false;         ///< honours Context::rectify, and needs no unrectified output for its backward pass
+  bool gates_delta = false;        ///< honours Context::gate
+  bool skips_input_delta = false;  ///< accepts an empty Backward::input_delta when nobody needs that δ
+  bool idle_in_training = false;   ///< in training, the output is the input under another shape or the same
+  bool idle_in_prediction = false;
+};
+
+/// The options of a layer that has no others.
+struct NameOption {
+  std::string name{};
+};
+
+template <Scalar T>
+class Layer {
+ public:
+  using scalar_type = T;
+  using OtherScalar = std::conditional_t<std::same_as<T, float>, double, float>;
+
+  virtual ~Layer() = default;
+
+  /// The layer's "type" in descriptions.
+  virtual std::string_view type() const = 0;
+  /// Lists all options (but the name), parameters, buffers and inner layers. Changes nothing.
+  virtual void list(Fields<T>& fields) = 0;
+  /// Checks the options and makes the parameters, for samples of this shape. Throws if the layer cannot take them.
+  virtual void build(const Shape& input, Setup& setup) = 0;
+  /// The shape of an output sample. It is asked before each pass, and throws if the built layer cannot take the input.
+  virtual Shape output_shape(const Shape& input) const = 0;
+  /// Writes all of the output batch.
+  virtual void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const = 0;
+  /// The generalized delta rule: from δ at the output, writes δ at the input and adds to the parameters' gradients.
+  virtual void backward(const Backward<T>& pass, Context<T>& context) = 0;
+  virtual Traits traits() const { return {}; }
+
+  virtual std::unique_ptr<Layer> clone() const = 0;
+  /// A default-constructed layer of the same kind in the other scalar type; null if there is no such class.
+  virtual std::unique_ptr<Layer<OtherScalar>> twin() const = 0;
+
+  /// Empty unless the user gave one.
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+  /// Once built: the name, or else the position. It is the prefix of the layer's tensors' names.
+  const std::string& path() const { return path_; }
+
+  Fields<T> fields() {
+    Fields<T> result;
+    list(result);
+    return result;
+  }
+
+ protected:
+  explicit Layer(std::string name) : name_(std::move(name)) {}
+  Layer(const Layer&) = default;
+  Layer(Layer&&) noexcept = default;
+  Layer& operator=(const Layer&) = default;
+  Layer& operator=(Layer&&) noexcept = default;
+
+ private:
+  friend class AnyLayer<T>;
+  std::string name_;
+  std::string path_;
+};
+
+namespace detail {
+
+/// The scalar type of a layer class, and the class for another scalar type.
+template <class Class>
+struct LayerClass {
+  using scalar_type = float;
+  template <class U>
+  using With = void;
+};
+template <template <class> class Template, Scalar T>
+struct LayerClass<Template<T>> {
+  using scalar_type = T;
+  template <class U>
+  using With = Template<U>;
+};
+template <template <int, class> class Template, int Rank, Scalar T>
+struct LayerClass<Template<Rank, T>> {
+  using scalar_type = T;
+  template <class U>
+  using With = Template<Rank, U>;
+};
+
+}  // namespace detail
+
+/// The base of every layer: it supplies copying and casting. `Derived` is default-constructible, and is either a plain
+/// class that computes in float or a template on `<class T>` or `<int Rank, class T>`.
+template <class Derived, Scalar T = typename detail::LayerClass<Derived>::scalar_type>
+class LayerOf : public Layer<T> {
+ public:
+  explicit LayerOf(std::string name = {}) : Layer<T>(std::move(name)) {}
+
+  /// This layer under a name: `Add(...).named("block1")`.
+  Derived named(std::string name) && {
+    this->set_name(std::move(name));
+    return std::move(static_cast<Derived&>(*this));
+  }
+
+  std::unique_ptr<Layer<T>> clone() const final {
+    return std::unique_ptr<Layer<T>>(new Derived(static_cast<const Derived&>(*this)));
+  }
+
+  std::unique_ptr<Layer<typename Layer<T>::OtherScalar>> twin() const final {
+    using Other = typename Layer<T>::OtherScalar;
+    using Twin = typename detail::LayerClass<Derived>::template With<Other>;
+    if constexpr (std::is_void_v<Twin>) {
+      return nullptr;
+    } else {
+      return std::unique_ptr<Layer<Other>>(new Twin());
+    }
+  }
+};
+
+/// Any layer class, whatever its scalar type.
+template <class Class>
+concept LayerType = requires {
+  typename std::remove_cvref_t<Class>::scalar_type;
+}
+&&std::derived_from<std::remove_cvref_t<Class>, Layer<typename std::remove_cvref_t<Class>::scalar_type>>;
+
+}  // namespace lamina

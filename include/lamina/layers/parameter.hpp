@@ -1,0 +1,116 @@
+// The tensors that a layer holds: parameters, which an optimizer learns, and buffers, which it does not.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "lamina/core/tensor.hpp"
+#include "lamina/kernels/workspace.hpp"
+
+namespace lamina {
+
+/// A tensor that is saved with its model. It is read through value() and written through edit().
+template <class T>
+class Stored {
+ public:
+  /// Write access for as long as it lives. The model must not run meanwhile.
+  class Edit : public TensorView<T> {
+   public:
+    explicit Edit(Stored& stored) : TensorView<T>(stored.values_.view()), stored_(stored) {}
+    Edit(const Edit&) = delete;
+    Edit& operator=(const Edit&) = delete;
+    ~Edit() { ++stored_.version_; }
+
+   private:
+    Stored& stored_;
+  };
+
+  /// Absent, as the bias of a layer without one is.
+  Stored() = default;
+  /// Files keep PyTorch's axis order: their axis i is axis file_axes[i] of `values`. Without axes the two agree.
+  explicit Stored(Tensor<T> values, const Shape& file_axes = {}) : values_(std::move(values)), file_axes_(file_axes) {}
+
+  TensorView<const T> value() const { return values_; }
+  Edit edit() { return Edit(*this); }
+
+  const T* data() const { return values_.data(); }
+  const Shape& shape() const { return values_.shape(); }
+  Index size() const { return values_.size(); }
+  bool empty() const { return values_.empty(); }
+  const Shape& file_axes() const { return file_axes_; }
+  /// Changes with every edit.
+  std::uint64_t version() const { return version_; }
+
+ private:
+  Tensor<T> values_;
+  Shape file_axes_;
+  std::uint64_t version_ = 0;
+};
+
+/// What a parameter is to the regularisers.
+enum class Role {
+  weight,  ///< takes weight decay and penalties
+  bias,    ///< a bias or a gain: takes weight decay, as in PyTorch, but no penalty
+  slope    ///< takes neither
+};
+
+/// A learned tensor and its gradient.
+template <class T>
+class Parameter : public Stored<T> {
+ public:
+  Parameter() = default;
+  explicit Parameter(Tensor<T> values, Role role = Role::weight, const Shape& file_axes = {})
+      : Stored<T>(std::move(values), file_axes), role_(role) {}
+
+  Role role() const { return role_; }
+
+  /// Whether any backward pass has reached this parameter since the last update.
+  bool has_gradient() const { return has_gradient_; }
+  /// ∂E/∂value, summed over those passes; zeros if there were none. A backward pass adds to it.
+  TensorView<T> gradient() {
+    if (!has_gradient_) std::fill_n(gradient_sink().values, this->size(), T{0});
+    return gradient_;
+  }
+  void clear_gradient() { has_gradient_ = false; }
+
+  /// The gradient for a kernel, which must then write all of it. Unlike gradient(), it spares a pass of zeros.
+  kernels::Sink<T> gradient_sink() {
+    if (this->empty()) return {};
+    gradient_.resize(this->shape());
+    return {gradient_.data(), std::exchange(has_gradient_, true)};
+  }
+  /// The values for a kernel.
+  kernels::Weights<T> weights() const { return {this->data(), &packed_, this->version()}; }
+
+ private:
+  Role role_ = Role::weight;
+  Tensor<T> gradient_;
+  bool has_gradient_ = false;
+  mutable kernels::PackedCache<T> packed_;
+};
+
+/// State that training changes without a gradient, such as running statistics.
+template <class T>
+class Buffer : public Stored<T> {
+ public:
+  using Stored<T>::Stored;
+
+  /// A copy for a backward pass to change. It becomes the value only when the step commits.
+  TensorView<T> stage() {
+    if (!std::exchange(is_staged_, true)) {
+      staged_.resize(this->shape());
+      std::copy_n(this->data(), this->size(), staged_.data());
+    }
+    return staged_;
+  }
+  void commit() {
+    if (std::exchange(is_staged_, false)) std::copy(staged_.begin(), staged_.end(), this->edit().data());
+  }
+  void discard() { is_staged_ = false; }
+
+ private:
+  Tensor<T> staged_;
+  bool is_staged_ = false;
+};
+
+}  // namespace lamina
