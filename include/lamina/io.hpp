@@ -1,0 +1,5 @@
+// Lamina with its files: descriptions, model files, tensors and images. Needs nlohmann/json and stb.
+#pragma once
+
+#include "lamina/io/folders.hpp"
+#include "lamina/io/image.hpp"
