@@ -45,7 +45,8 @@ inline Block allocate(Index bytes) {
 class Arena {
   struct Position {
     std::size_t chunk = 0;
-    Index used = 0;
+    Index used = 0;   // in that chunk
+    Index total = 0;  // in all chunks
   };
 
  public:
@@ -69,16 +70,17 @@ class Arena {
     if (top_.chunk == chunks_.size() || top_.used + bytes > chunks_[top_.chunk].size) move_to_room_for(bytes);
     void* start = chunks_[top_.chunk].memory.get() + top_.used;
     top_.used += bytes;
+    top_.total += bytes;
+    peak_ = std::max(peak_, top_.total);
     return static_cast<Item*>(start);
   }
 
   /// Gives everything back. Chunks merge into one, which then holds any computation no larger than those so far.
   void reset() {
     top_ = {};
-    if (chunks_.size() <= 1) return;
-    const Index total = capacity();
+    if (chunks_.size() <= 1 && capacity() >= peak_) return;
     chunks_.clear();
-    chunks_.push_back({detail::allocate(total), total});
+    chunks_.push_back({detail::allocate(peak_), peak_});
   }
 
   /// Bytes held.
@@ -101,11 +103,12 @@ class Arena {
       chunks_.resize(next);  // chunks above the top are idle
       chunks_.push_back({detail::allocate(size), size});
     }
-    top_ = {next, 0};
+    top_ = {next, 0, top_.total};
   }
 
   std::vector<Chunk> chunks_;
   Position top_;
+  Index peak_ = 0;
 };
 
 }  // namespace lamina

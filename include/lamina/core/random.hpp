@@ -44,7 +44,8 @@ class Random {
 
   /// An independent generator for each key. This one does not advance.
   Random fork(Index key) const {
-    return Random(mix(mix(state_) + golden_ratio * (static_cast<std::uint64_t>(key) + 1)));
+    // mix(0) is 0: without the complement, the default seed would be one of its own forks.
+    return Random(mix(mix(~state_) + golden_ratio * (static_cast<std::uint64_t>(key) + 1)));
   }
 
  private:

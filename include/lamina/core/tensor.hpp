@@ -139,9 +139,12 @@ class Tensor {
   /// Does not allocate when this tensor has held as many elements before.
   Tensor& operator=(const Tensor& other) {
     if (this == &other) return *this;
-    if (other.data() == nullptr) return *this = Tensor();
-    resize(other.shape());
-    std::copy(other.begin(), other.end(), begin());
+    if (other.data() == nullptr) {
+      view_ = {};
+    } else {
+      resize(other.shape());
+      std::copy(other.begin(), other.end(), begin());
+    }
     return *this;
   }
   Tensor& operator=(Tensor&& other) noexcept {

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# What .ci/run and .ci/lint share: compiling outside CMake, against Debian's packages.
+# shellcheck source=.build/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../.build/common.sh"
+
+# shellcheck disable=SC2034
+flags=(-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
+  -I "$root/include" -I "$root/tests" -I "$root/examples" -I "$root/bench"
+  -isystem /usr/include/eigen3 -isystem /usr/include/stb "-DLAMINA_TEST_DATA=\"$root/tests/data\"")
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# unite NAME FILES: writes a translation unit that includes the files, and prints its path.
+unite() {
+  local unit=$scratch/$1.cpp
+  shift
+  printf '#include "%s"\n' "$@" >"$unit"
+  echo "$unit"
+}
+
+# for_each COMMAND... -- reads paths from stdin and runs the command on each, in place of {}, on all cores.
+for_each() { xargs -r -d '\n' -P "$jobs" -I {} "$@"; }
