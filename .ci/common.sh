@@ -6,7 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../.build/common.sh"
 # shellcheck disable=SC2034
 flags=(-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
   -I "$root/include" -I "$root/tests" -I "$root/examples" -I "$root/bench"
-  -isystem /usr/include/eigen3 -isystem /usr/include/stb "-DLAMINA_TEST_DATA=\"$root/tests/data\"")
+  -isystem /usr/include/eigen3 -isystem /usr/include/stb
+  "-DLAMINA_TEST_DATA=\"$root/tests/data\"" "-DLAMINA_WORKLOADS=\"$root/bench/workloads\"")
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

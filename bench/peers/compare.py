@@ -1,0 +1,194 @@
+"""Times the same models in Lamina and in its peers, taking turns, and prints the ratios."""
+
+import argparse
+import importlib.metadata
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import random_nets
+
+HERE = Path(__file__).resolve().parent
+WORKLOADS = HERE.parent / "workloads"
+# glibc hands big blocks back to the kernel after every step, which slows PyTorch down.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_THRESHOLD_": "4000000000"}
+# After the first round, a peer's configuration is timed again only if it came this close to the best.
+CONTENDER = 1.5
+REFUSED = 2  # time_model's exit status for a description that Lamina cannot build
+
+Json = dict[str, Any]
+Peer = Callable[..., Json]
+
+
+class Refused(Exception):
+    """Lamina cannot build the description."""
+
+
+@dataclass(frozen=True)
+class Row:
+    batch: int
+    threads: int
+    lamina: float
+    peer: float
+    configuration: str
+
+
+@contextmanager
+def start_peer(environment: dict[str, str]) -> Iterator[Peer]:
+    """A function that sends peer.py one request. Between requests the process is suspended: its idle threads spin."""
+    command = [sys.executable, str(HERE / "peer.py")]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=os.environ | environment) as process:
+
+        def ask(**request: object) -> Json:
+            assert process.stdin and process.stdout
+            process.send_signal(signal.SIGCONT)
+            print(json.dumps(request), file=process.stdin, flush=True)
+            line = process.stdout.readline()
+            if not line:
+                sys.exit(f"The peer failed on {request['path']}")
+            process.send_signal(signal.SIGSTOP)
+            return dict(json.loads(line))
+
+        try:
+            process.send_signal(signal.SIGSTOP)
+            yield ask
+        finally:
+            process.kill()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    time_model: Path
+    rounds: int
+    seconds: float
+
+    def lamina(self, path: Path, mode: str, seconds: float) -> Json:
+        """Lamina's side of one of peer.py's modes."""
+        options = {"step": [], "predict": ["--mode=predict"], "onnx": ["--mode=predict", "--batch=1"]}[mode]
+        command = [str(self.time_model), str(path), f"--seconds={seconds}", *options]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode == REFUSED:
+            raise Refused(result.stderr.strip())
+        if result.returncode != 0:
+            sys.exit(f"{' '.join(command)} failed with status {result.returncode}: {result.stderr}")
+        return dict(json.loads(result.stdout))
+
+    def times(self, peer: Peer, mode: str, path: Path) -> Row:
+        """Each side's median over the rounds; for the peer, that of its best configuration."""
+        ours: list[float] = []
+        theirs: dict[str, list[float]] = {}
+        for _ in range(self.rounds):
+            result = self.lamina(path, mode, self.seconds)
+            ours.append(result["ms"])
+            job = {"path": str(path), "mode": mode, "batch": result["batch"], "threads": result["threads"]}
+            times = peer(**job, seconds=self.seconds, configurations=list(theirs))["ms"]
+            limit = CONTENDER * min(times.values())
+            theirs = {name: [*theirs.get(name, []), ms] for name, ms in times.items() if ms <= limit}
+        best, name = min((statistics.median(values), name) for name, values in theirs.items())
+        return Row(result["batch"], result["threads"], statistics.median(ours), best, name)
+
+    def memory(self, peer: Peer, path: Path) -> Row:
+        """Peak growth over a few steps. Each layout gets a new process with the allocator's default settings."""
+        result = self.lamina(path, "step", 0)
+        job = {"path": str(path), "mode": "step", "batch": result["batch"], "threads": result["threads"], "seconds": 0}
+        growth = {}
+        for name in peer(**job)["ms"]:
+            with start_peer({}) as fresh:
+                growth[name] = fresh(**job, configurations=[name])["memory_mb"]
+        least, name = min((megabytes, name) for name, megabytes in growth.items())
+        return Row(result["batch"], result["threads"], result["memory_mb"], least, name)
+
+
+def print_table(title: str, package: str, paths: list[Path], measure: Callable[[Path], Row]) -> bool:
+    """Prints each row as soon as it is measured. False if there was none."""
+    peer = {"torch": "PyTorch", "onnxruntime": "ONNX Runtime"}[package]
+    width = max(len(name) for name in ["workload", *(path.stem for path in paths)])
+    print(f"\n{title}, against {peer} {importlib.metadata.version(package)}")
+    print(f"{'workload':{width}} {'batch':>6} {'threads':>8} {'Lamina':>10} {peer:>13} {'ratio':>7}  its best")
+    ratios = {}
+    for path in paths:
+        try:
+            row = measure(path)
+        except Refused as reason:
+            print(f"{path.stem:{width}}  not run: {str(reason).split(';')[0]}", flush=True)
+            continue
+        ratios[path] = row.peer / row.lamina
+        figures = f"{row.batch:6} {row.threads:8} {row.lamina:10.4g} {row.peer:13.4g} {ratios[path]:6.2f}x"
+        print(f"{path.stem:{width}} {figures}  {row.configuration}", flush=True)
+    if ratios:
+        summary = f"Geometric mean of {len(ratios)}: {statistics.geometric_mean(ratios.values()):.2f}x"
+        large = [ratio for path, ratio in ratios.items() if path.stem != "tiny"]
+        if 0 < len(large) < len(ratios):
+            summary += f" ({statistics.geometric_mean(large):.2f}x without tiny)"
+        print(f"{summary}; lowest: {min(ratios.values()):.2f}x. Above 1, Lamina is ahead.")
+    return bool(ratios)
+
+
+def workload(name: str) -> Path:
+    for path in (WORKLOADS / f"{name}.json", Path(name)):
+        if path.is_file():
+            return path
+    known = ", ".join(sorted(path.stem for path in WORKLOADS.glob("*.json")))
+    raise argparse.ArgumentTypeError(f"{name!r} is neither a file nor one of {known}")
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected 1 or more, found {text}")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run --peers", description=__doc__)
+    parser.add_argument("workloads", nargs="*", type=workload, help="names or .json files (default: all workloads)")
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--predict", action="store_true", help="compare prediction")
+    parser.add_argument("--memory", action="store_true", help="compare memory")
+    parser.add_argument("--random", type=count, metavar="N", help="draw N networks")
+    parser.add_argument("--seed", type=int, help="for --random (default: a new one)")
+    parser.add_argument("--rounds", type=count, default=3, help="turns for each side (default: 3)")
+    parser.add_argument("--seconds", type=float, default=0.5, help="the length of a turn (default: 0.5)")
+    return parser.parse_intermixed_args()
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Terminated"))  # unwinds, so that no peer stays suspended
+    arguments = parse_arguments()
+    paths: list[Path] = arguments.workloads
+    if arguments.random:
+        seed = int.from_bytes(os.urandom(2), "big") if arguments.seed is None else arguments.seed
+        folder = arguments.build / "random" / str(seed)
+        print(f"Random networks of --seed {seed}, kept in {folder}")
+        paths = paths + random_nets.write(folder, arguments.random, seed)
+    paths = paths or sorted(WORKLOADS.glob("*.json"))
+
+    compare = Comparison(arguments.build / "bin" / "time_model", arguments.rounds, arguments.seconds)
+    with start_peer(KEEP_FREED_MEMORY) as peer:
+
+        def times(title: str, package: str, mode: str) -> bool:
+            return print_table(title, package, paths, lambda path: compare.times(peer, mode, path))
+
+        measured = []
+        if arguments.predict:
+            measured.append(times("Milliseconds to predict one sample", "onnxruntime", "onnx"))
+            measured.append(times("Milliseconds to predict a batch", "torch", "predict"))
+        if arguments.memory:
+            title = "Peak growth of memory in training, in MB"
+            measured.append(print_table(title, "torch", paths, lambda path: compare.memory(peer, path)))
+        if not measured:
+            measured.append(times("Milliseconds per training step", "torch", "step"))
+    if not all(measured):
+        sys.exit("Lamina could build none of the descriptions.")
+
+
+if __name__ == "__main__":
+    main()
