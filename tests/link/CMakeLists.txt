@@ -19,8 +19,13 @@ function(lamina_link_test name)
   set_tests_properties(link.${name} PROPERTIES LABELS link)
 endfunction()
 
-lamina_link_unit(maker maker.cpp)
-lamina_link_unit(user user.cpp)
+# With the headers that neither lamina.hpp nor io.hpp includes, both units hold the whole library.
+file(GLOB opt_in CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/lamina/features/*.hpp)
+list(TRANSFORM opt_in PREPEND "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:SHELL:-include \"")
+list(TRANSFORM opt_in APPEND "\">")
+
+lamina_link_unit(maker maker.cpp ${opt_in})
+lamina_link_unit(user user.cpp ${opt_in})
 lamina_link_unit(own_stb own_stb.cpp)
 lamina_link_test(two_units maker user own_stb)
 
@@ -28,7 +33,7 @@ lamina_link_unit(core_only core_only.cpp)  # compiling it is the check
 
 check_cxx_source_runs("int main() { return __builtin_cpu_supports(\"avx2\") ? 0 : 1; }" LAMINA_CPU_HAS_AVX2)
 if(LAMINA_CPU_HAS_AVX2)
-  lamina_link_unit(avx2_user user.cpp -mavx2)
+  lamina_link_unit(avx2_user user.cpp ${opt_in} -mavx2)
   lamina_link_test(baseline_then_avx2 maker avx2_user own_stb)
   lamina_link_test(avx2_then_baseline avx2_user maker own_stb)
 endif()
