@@ -3,3 +3,4 @@
 
 #include "lamina/io/folders.hpp"
 #include "lamina/io/image.hpp"
+#include "lamina/io/safetensors.hpp"

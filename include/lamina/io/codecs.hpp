@@ -58,7 +58,7 @@ inline Raster decode_with_stb(std::string_view bytes, Index max_pixels) {
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   const int size = static_cast<int>(bytes.size());
   int width = 0, height = 0;
-  require(stb::stbi_info_from_memory(data, size, &width, &height, nullptr) != 0,
+  require(stb::stbi_info_from_memory(data, size, &width, &height, nullptr) != 0 && width != 0 && height != 0,
           "the image's header is truncated or damaged, or of a kind that cannot be read (such as a run-length BMP, or "
           "a 12-bit or arithmetic-coded JPEG)");
   const Index rows = std::abs(Index{height});  // negative in a top-down BMP
