@@ -25,12 +25,16 @@ class Printable {
       : value_(&value), print_([](std::ostream& out, const void* v) { out << *static_cast<const Value*>(v); }) {}
   Printable(const char* text)
       : value_(text), print_([](std::ostream& out, const void* v) { out << static_cast<const char*>(v); }) {}
+  Printable(std::ios_base& (&manipulator)(std::ios_base&)) : manipulator_(manipulator) {}
 
-  void print(std::ostream& out) const { print_(out, value_); }
+  void print(std::ostream& out) const { print_ != nullptr ? print_(out, value_) : void(out << manipulator_); }
 
  private:
-  const void* value_;
-  void (*print_)(std::ostream&, const void*);
+  union {
+    const void* value_;
+    std::ios_base& (*manipulator_)(std::ios_base&);
+  };
+  void (*print_)(std::ostream&, const void*) = nullptr;
 };
 
 inline std::string join(std::initializer_list<Printable> parts) {

@@ -76,7 +76,7 @@ struct Setup {
 
   template <class T>
   Tensor<T> biases(const Shape& shape, const Init& init) {
-    return init.rule == Init::range ? uniform<T>(shape, init.low, init.high) : Tensor<T>(shape);
+    return blank || init.rule == Init::range ? uniform<T>(shape, init.low, init.high) : Tensor<T>(shape);
   }
 
   template <class T>

@@ -52,6 +52,8 @@ class Layer {
   /// The generalized delta rule: from δ at the output, writes δ at the input and adds to the parameters' gradients.
   virtual void backward(const Backward<T>& pass, Context<T>& context) = 0;
   virtual Traits traits() const { return {}; }
+  /// For a container: the shape of the samples that its first layer, or each branch, reads.
+  virtual Shape inner_input_shape(const Shape& input) const { return input; }
 
   virtual std::unique_ptr<Layer> clone() const = 0;
   /// A default-constructed layer of the same kind in the other scalar type; null if there is no such class.

@@ -1,0 +1,120 @@
+// Threaded matrix products, and the three passes of a dense layer.
+#pragma once
+
+#include "lamina/kernels/product.hpp"
+
+namespace lamina::kernels {
+
+/// Computes a product whose offsets are all strided, then the epilogue, in blocks of C shared among the threads.
+template <class T>
+void matmul(Workspace& workspace, const Product<T>& whole, const Epilogue<T>& epilogue = {}) {
+  constexpr Index most_rows = 288;         // with most_values, keeps a block of C in the second-level cache
+  constexpr Index most_values = 96 << 10;  //
+  const Index panel = panel_of<T>();
+  const Index vectors = divide_up(whole.columns, lanes_of<T>());
+  const int workers = workspace.threads_for((whole.rows + 2) * whole.depth * vectors / 2);
+
+  Index row_blocks = divide_up(whole.rows, most_rows);
+  Index column_blocks = divide_up(std::min(whole.rows, most_rows) * whole.columns, most_values);
+  // Each block of rows packs B again, so columns are cut first.
+  while (row_blocks * column_blocks % workers != 0 && row_blocks * column_blocks < Index{8} * workers) {
+    const Index panels = divide_up(whole.columns, panel);
+    const bool even = panels % (column_blocks + 1) == 0 || panels > 4 * column_blocks || whole.rows < 24 * row_blocks;
+    if (row_blocks == 1 && column_blocks < panels && even) {
+      ++column_blocks;
+    } else if (whole.rows >= 8 * (row_blocks + 1)) {
+      ++row_blocks;
+    } else {
+      break;
+    }
+  }
+
+  run_tasks(row_blocks * column_blocks, workers, [&](Index task, int /*worker*/) {
+    const Range rows = share(whole.rows, row_blocks, task / column_blocks, 2);
+    const Range columns = share(whole.columns, column_blocks, task % column_blocks, panel);
+    if (rows.size() == 0 || columns.size() == 0) return;
+    const Index position = whole.c_rows[rows.first] + columns.first;
+    Product<T> block = whole;
+    block.rows = rows.size();
+    block.columns = columns.size();
+    block.a += whole.a_rows[rows.first];
+    block.b += columns.first * whole.b_columns;
+    block.c += position;
+    multiply(block, epilogue.from(position, columns.first));
+  });
+}
+
+/// y = x W, where x is rows x inputs and W is inputs x outputs.
+struct DenseSizes {
+  Index rows;
+  Index inputs;
+  Index outputs;
+};
+
+template <class T>
+void dense_output(Workspace& workspace, const DenseSizes& sizes, const T* x, const T* weights, T* y,
+                  const Epilogue<T>& epilogue = {}) {
+  matmul<T>(workspace,
+            {.rows = sizes.rows,
+             .columns = sizes.outputs,
+             .depth = sizes.inputs,
+             .a = x,
+             .a_rows = strided(sizes.inputs),
+             .a_depth = strided(1),
+             .b = weights,
+             .b_depth = sizes.outputs,
+             .c = y,
+             .c_rows = strided(sizes.outputs)},
+            epilogue);
+}
+
+/// dx = dy Wᵀ.
+template <class T>
+void dense_input_delta(Workspace& workspace, const DenseSizes& sizes, const T* dy, const T* weights, T* dx,
+                       const Epilogue<T>& epilogue = {}) {
+  matmul<T>(workspace,
+            {.rows = sizes.rows,
+             .columns = sizes.inputs,
+             .depth = sizes.outputs,
+             .a = dy,
+             .a_rows = strided(sizes.outputs),
+             .a_depth = strided(1),
+             .b = weights,
+             .b_depth = 1,
+             .b_columns = sizes.outputs,
+             .c = dx,
+             .c_rows = strided(sizes.inputs)},
+            epilogue);
+}
+
+/// dW = xᵀ dy, and the column sums of dy for the bias.
+template <class T>
+void dense_gradient(Workspace& workspace, const DenseSizes& sizes, const T* x, const T* dy, Sink<T> weights,
+                    Sink<T> bias = {}) {
+  const auto product = [&](Range rows, Sink<T> sink) {
+    return Product<T>{.rows = sizes.inputs,
+                      .columns = sizes.outputs,
+                      .depth = rows.size(),
+                      .a = x + rows.first * sizes.inputs,
+                      .a_rows = strided(1),
+                      .a_depth = strided(sizes.inputs),
+                      .b = dy + rows.first * sizes.outputs,
+                      .b_depth = sizes.outputs,
+                      .c = sink.values,
+                      .c_rows = strided(sizes.outputs),
+                      .accumulate = sink.accumulate};
+  };
+  column_sums(workspace, sizes.rows, sizes.outputs, dy, bias);
+  const Index size = sizes.inputs * sizes.outputs;
+  const int parts = workspace.threads_for(sizes.rows * sizes.inputs * divide_up(sizes.outputs, 16) / 2);
+  if (sizes.rows < Index{128} * parts || size > 1 << 16) return matmul(workspace, product({0, sizes.rows}, weights));
+
+  // Few weights and many rows: each thread sums the rows that it has in cache.
+  const Arena::Scope scope(workspace.scratch);
+  const PartialSums<T> partial(workspace, parts, size, weights);
+  run_tasks(parts, parts,
+            [&](Index part, int /*worker*/) { multiply(product(share(sizes.rows, parts, part), partial[part])); });
+  partial.finish(workspace);
+}
+
+}  // namespace lamina::kernels

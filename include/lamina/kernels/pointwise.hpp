@@ -1,0 +1,74 @@
+// Kernels that treat every element alike.
+//
+// An operation is a struct of pointers and constants, and a leaf `step(Target, operation, position, part)` that handles
+// one vector of it. An activation is a struct of constants with two leaves: `value(Target, f, x)` and
+// `chain(Target, f, x, y, δ)`, which is δ f'(x).
+#pragma once
+
+#include "lamina/kernels/math.hpp"
+
+namespace lamina::kernels {
+
+template <class T, class Formula>
+struct Activate {
+  Formula formula;
+  const T* x;
+  T* y;
+};
+
+template <class T, class Formula>
+struct ActivationDelta {
+  Formula formula;
+  const T* x;
+  const T* y;
+  const T* dy;
+  T* dx;
+};
+
+/// y = x / (1 - rate) or, with probability `rate`, 0. The same key drops the same elements.
+template <class T>
+struct Drop {
+  T rate;
+  std::uint64_t key;
+  const T* x;
+  T* y;
+  const T* gate = nullptr;  ///< as in Epilogue
+};
+
+/// PyTorch's SGD: g += decay w;  v = momentum v + g;  w -= rate (nesterov ? g + momentum v : v).
+template <class T>
+struct SgdUpdate {
+  T rate;
+  T momentum;
+  T decay;
+  bool nesterov;
+  const T* gradient;
+  T* velocity;  ///< null without momentum
+  T* weights;
+};
+
+}  // namespace lamina::kernels
+
+#define LAMINA_LEAVES "lamina/kernels/simd/pointwise.inl"
+#include "lamina/kernels/each_target.inl"
+
+namespace lamina::kernels {
+
+/// Runs an operation on elements 0 to count - 1. `cost` is about the vector operations that one step takes.
+template <class T, class Operation>
+void pointwise(const Workspace& workspace, Index count, const Operation& operation, Index cost = 4) {
+  run_ranges(workspace, count, 64, count * cost / 16,
+             [&](Range own) { dispatch<T>([&](auto target) { each_vector(target, operation, own); }); });
+}
+
+/// Whether no value is infinite or NaN.
+template <class T>
+bool all_finite(const Workspace& workspace, Index count, const T* values) {
+  std::atomic<bool> finite = true;
+  run_ranges(workspace, count, 64, count / 16, [&](Range own) {
+    if (!dispatch<T>([&](auto target) { return finite_block(target, own.size(), values + own.first); })) finite = false;
+  });
+  return finite;
+}
+
+}  // namespace lamina::kernels

@@ -1,0 +1,47 @@
+// The leaves of pointwise.hpp.
+
+template <class Formula>
+LAMINA_INLINE void step(Target target, const Activate<Real, Formula>& op, Index i, auto part) {
+  store(op.y + i, value(target, op.formula, load(op.x + i, part)), part);
+}
+
+template <class Formula>
+LAMINA_INLINE void step(Target target, const ActivationDelta<Real, Formula>& op, Index i, auto part) {
+  store(op.dx + i, chain(target, op.formula, load(op.x + i, part), load(op.y + i, part), load(op.dy + i, part)), part);
+}
+
+LAMINA_INLINE void step(Target /*target*/, const Drop<Real>& op, Index i, auto part) {
+  Vec kept = load(op.x + i, part) * (uniform(op.key, i) >= op.rate ? splat(1 / (1 - op.rate)) : Vec{});
+  if (op.gate != nullptr) kept = gated(kept, load(op.gate + i, part));
+  store(op.y + i, kept, part);
+}
+
+LAMINA_INLINE void step(Target /*target*/, const SgdUpdate<Real>& op, Index i, auto part) {
+  const Vec weight = load(op.weights + i, part);
+  Vec change = multiply_add(splat(op.decay), weight, load(op.gradient + i, part));
+  if (op.velocity != nullptr) {
+    const Vec velocity = multiply_add(splat(op.momentum), load(op.velocity + i, part), change);
+    store(op.velocity + i, velocity, part);
+    change = op.nesterov ? multiply_add(splat(op.momentum), velocity, change) : velocity;
+  }
+  store(op.weights + i, multiply_add(splat(-op.rate), change, weight), part);
+}
+
+template <class Operation>
+void each_vector(Target target, const Operation operation, Range range) {
+  Index i = range.first;
+  for (; i + lanes <= range.last; i += lanes) step(target, operation, i, Whole{});
+  if (i < range.last) step(target, operation, i, first_lanes(range.last - i));
+}
+
+/// Works on the bits, so that -ffast-math cannot assume the answer.
+inline bool finite_block(Target /*target*/, Index count, const Real* values) {
+  Ints largest{};
+  for (Index i = 0; i < count; i += lanes) {
+    const Ints bits = reinterpret<Ints>(load(values + i, first_lanes(count - i))) & ~sign_bit;
+    largest = bits > largest ? bits : largest;
+  }
+  Int each[lanes];
+  std::memcpy(each, &largest, sizeof each);
+  return *std::max_element(each, each + lanes) <= std::bit_cast<Int>(std::numeric_limits<Real>::max());
+}

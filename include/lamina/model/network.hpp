@@ -1,0 +1,158 @@
+// What a Model is made of: its layers, an index of their tensors, and the memory that its passes reuse.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lamina/layers/sequence.hpp"
+
+namespace lamina::detail {
+
+/// Lends each concurrent pass a state of its own. Finished passes return theirs, so a steady loop allocates nothing.
+template <Scalar T>
+class PassPool {
+ public:
+  struct Return {
+    PassPool* pool;
+    void operator()(PassState<T>* state) const {
+      const std::lock_guard lock(pool->mutex_);
+      pool->idle_.emplace_back(state);  // cannot throw: lend() has reserved the room
+    }
+  };
+  using Loan = std::unique_ptr<PassState<T>, Return>;
+
+  Loan lend() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) {
+      idle_.reserve(++made_);
+      return Loan(new PassState<T>, Return{this});
+    }
+    Loan loan(idle_.back().release(), Return{this});
+    idle_.pop_back();
+    return loan;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<PassState<T>>> idle_;
+  std::size_t made_ = 0;
+};
+
+template <Scalar T>
+struct Network {
+  Shape input;
+  Shape output;
+  Sequence<T> root;
+  std::vector<Layer<T>*> layers;  // at every depth, each before those inside it
+  std::vector<Named<Parameter<T>>> parameters;
+  std::vector<Named<Buffer<T>>> buffers;
+  Index widest = 0;             // values per sample in the largest activation between top-level layers
+  std::uint64_t structure = 0;  // counts the changes to the list of layers
+  PassPool<T> passes;
+
+  /// Renews all that follows from the built layers.
+  void index() {
+    layers.clear();
+    parameters.clear();
+    buffers.clear();
+    std::set<std::string> paths;
+    output = input;
+    widest = input.elements();
+    for (AnyLayer<T>& layer : root.layers()) {
+      index(layer, paths);
+      output = layer.output_shape(output);
+      widest = std::max(widest, output.elements());
+    }
+    ++structure;
+  }
+
+  /// Changes whenever a layer is added or a parameter is edited.
+  std::uint64_t version() const {
+    std::uint64_t sum = structure << 48;
+    for (const auto& parameter : parameters) sum += parameter.item->version();
+    return sum;
+  }
+
+  /// The shape of the output for a batch of this shape. Sizes other than the built ones pass if every layer takes them.
+  Shape output_shape(const Shape& batch) const {
+    if (batch.rank() != input.rank() + 1 || batch.sample().elements() == 0) {
+      fail("expected a batch of samples of shape ", input, ", found a tensor of shape ", batch);
+    }
+    const Shape sample = batch.sample();
+    if (sample == input) return output.batched(batch[0]);
+    try {
+      return root.output_shape(sample).batched(batch[0]);
+    } catch (const Error& error) {
+      fail("expected samples of shape ", input, ", found ", sample, ": ", error.what());
+    }
+  }
+
+ private:
+  void index(AnyLayer<T>& layer, std::set<std::string>& paths) {
+    const std::string& path = layer->path();
+    require(paths.insert(path).second, "two layers are called \"", path, "\": a name must be unique");
+    layers.push_back(&*layer);
+    const Fields<T> fields = layer->fields();
+    for (const auto& [name, item] : fields.parameters) parameters.push_back({path + "." + name, item});
+    for (const auto& [name, item] : fields.buffers) buffers.push_back({path + "." + name, item});
+    if (auto* children = fields.children()) {
+      for (AnyLayer<T>& child : *children) index(child, paths);
+    }
+    layer.refresh();
+  }
+};
+
+/// How a network is run once.
+template <Scalar T>
+struct RunOptions {
+  Mode mode = Mode::predict;
+  bool keeps = false;  ///< a backward pass may follow
+  Random random{};
+  std::span<const int> groups{};
+  const Visitor<T>* visitor = nullptr;
+};
+
+/// One forward pass and any backward passes through it. Inputs, outputs and groups stay the caller's, and must last.
+template <Scalar T>
+class Run {
+ public:
+  Run(Network<T>& network, const RunOptions<T>& options)
+      : network_(&network), state_(network.passes.lend()), context_(*state_, options.mode, options.random) {
+    state_->kept.reset();
+    state_->workspace.scratch.reset();
+    state_->workspace.threads = threads();
+    state_->workspace.steady_weights = !options.keeps;
+    state_->keeps = options.keeps;
+    state_->groups = options.groups;
+    state_->visitor = options.visitor;
+  }
+
+  kernels::Workspace& workspace() { return state_->workspace; }
+  /// Uninitialised memory for as long as the run lives.
+  TensorView<T> buffer(const Shape& shape) { return {state_->kept.template take<T>(shape.elements()), shape}; }
+
+  void forward(TensorView<const T> input, TensorView<T> output) {
+    const Arena::Scope scope(workspace().scratch);
+    input_ = input;
+    output_ = output;
+    network_->root.forward(input, output, context_);
+  }
+
+  /// The input δ may be empty, which spares computing it.
+  void backward(TensorView<const T> output_delta, TensorView<T> input_delta = {}) {
+    const Arena::Scope scope(workspace().scratch);
+    network_->root.backward({input_, output_, output_delta, input_delta}, context_);
+  }
+
+ private:
+  Network<T>* network_;
+  typename PassPool<T>::Loan state_;
+  Context<T> context_;
+  TensorView<const T> input_;
+  TensorView<const T> output_;
+};
+
+}  // namespace lamina::detail
