@@ -41,7 +41,9 @@ template <class Sample, class Load>
 Tensor<Sample> stb_samples(std::string_view bytes, const Load& load) {
   const stb::stbi_io_callbacks callbacks{StbInput::read, StbInput::skip, StbInput::at_end};
   StbInput input{bytes};
-  int width = 0, height = 0, channels = 0;
+  int width = 0;
+  int height = 0;
+  int channels = 0;
   const std::unique_ptr<Sample, FreeStbMemory> samples(load(&callbacks, &input, &width, &height, &channels, 0));
   require(!input.ran_out, "the image is truncated");
   if (!samples) {
@@ -57,7 +59,8 @@ Tensor<Sample> stb_samples(std::string_view bytes, const Load& load) {
 inline Raster decode_with_stb(std::string_view bytes, Index max_pixels) {
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   const int size = static_cast<int>(bytes.size());
-  int width = 0, height = 0;
+  int width = 0;
+  int height = 0;
   require(stb::stbi_info_from_memory(data, size, &width, &height, nullptr) != 0 && width != 0 && height != 0,
           "the image's header is truncated or damaged, or of a kind that cannot be read (such as a run-length BMP, or "
           "a 12-bit or arithmetic-coded JPEG)");

@@ -28,7 +28,9 @@ inline std::size_t integer_at(std::string_view bytes, std::size_t at, std::size_
 
 inline std::string_view exif_of_jpeg(std::string_view file) {
   constexpr std::string_view label("Exif\0\0", 6);
-  constexpr std::size_t fill = 0xff, application_1 = 0xe1, start_of_scan = 0xda;
+  constexpr std::size_t fill = 0xff;
+  constexpr std::size_t application_1 = 0xe1;
+  constexpr std::size_t start_of_scan = 0xda;
   for (std::size_t at = jpeg_signature.size(); integer_at(file, at, 1) == fill;) {
     const std::size_t marker = integer_at(file, at + 1, 1);
     if (marker == start_of_scan) break;
@@ -52,7 +54,9 @@ inline std::string_view exif_of_png(std::string_view file) {
 
 /// From 1 (upright, or not stated) to 8.
 inline int exif_orientation(std::string_view file) {
-  constexpr std::size_t orientation_tag = 0x112, long_type = 4, entry_size = 12;
+  constexpr std::size_t orientation_tag = 0x112;
+  constexpr std::size_t long_type = 4;
+  constexpr std::size_t entry_size = 12;
   std::string_view exif;
   if (file.starts_with(jpeg_signature)) exif = exif_of_jpeg(file);
   if (file.starts_with(png_signature)) exif = exif_of_png(file);

@@ -37,6 +37,12 @@ std::string listed(const Names& names, std::size_t limit = 200) {
   return list;
 }
 
+/// The message of one of the library's exceptions, without the id in front of it.
+inline std::string without_id(const std::exception& error) {
+  const std::string_view message = error.what();
+  return abridged(message.substr(message.find(' ') + 1), 300);
+}
+
 /// Listens to a first pass over the text, which builds nothing. It refuses what would exhaust memory or the stack, and
 /// a repeated key, of which the parser would silently keep the last.
 class JsonGuard {
@@ -57,8 +63,7 @@ class JsonGuard {
     return true;
   }
   bool parse_error(std::size_t, const std::string&, const std::exception& error) {
-    const std::string_view message = error.what();
-    fail("not valid JSON: ", abridged(message.substr(message.find(' ') + 1), 300));  // without the exception's id
+    fail("not valid JSON: ", without_id(error));
   }
 
  private:
@@ -122,11 +127,6 @@ inline std::vector<Index> sizes_from_json(const Json& list, std::string_view mea
     fail(meaning, ": expected a list of whole numbers, none negative, found ", shown(list));
   }
   return sizes;
-}
-
-inline Shape shape_from_json(const Json& list, std::string_view meaning) {
-  const std::vector<Index> sizes = sizes_from_json(list, meaning);
-  return {sizes.begin(), sizes.end()};
 }
 
 }  // namespace lamina::detail

@@ -96,8 +96,8 @@ class TensorReader {
     require(dtype.is_string(), "it has no dtype");
     const std::vector<Index> offsets = sizes_from_json(member(json, "data_offsets"), "data_offsets");
     require(offsets.size() == 2, "expected two data_offsets, found ", offsets.size());
-    Entry entry{name, dtype.get<std::string>(), shape_from_json(member(json, "shape"), "shape"), offsets[0],
-                offsets[1]};
+    const std::vector<Index> sizes = sizes_from_json(member(json, "shape"), "shape");
+    Entry entry{name, dtype.get<std::string>(), {sizes.begin(), sizes.end()}, offsets[0], offsets[1]};
     const Index bytes = entry.shape.elements() * dtype_size(entry.dtype);  // a Shape leaves room for this product
     require(entry.end - entry.begin == bytes, entry.dtype, " of shape ", entry.shape, " takes ", bytes,
             " bytes, found ", entry.end - entry.begin);

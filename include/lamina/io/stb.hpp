@@ -1,7 +1,7 @@
 // A private copy of stb_image and stb_image_write that cannot clash with a program's own, even in one source file.
 //
 // Only the implementation half of each header is included, inside a namespace: the other half declares everything
-// extern "C", which namespaces do not separate. Each macro that configures stb is put back afterwards. All functions
+// extern "C", which namespaces do not separate. The macros that choose stb's parts are put back after. All functions
 // are static, so the optimiser spends no time on them in a program that reads no image.
 #pragma once
 
@@ -46,10 +46,40 @@
 #pragma push_macro("STBI_NO_PNM")
 #pragma push_macro("STBI_NO_PSD")
 #pragma push_macro("STBI_NO_TGA")
+#pragma push_macro("STBI_ONLY_JPEG")
+#pragma push_macro("STBI_ONLY_PNG")
+#pragma push_macro("STBI_ONLY_BMP")
+#pragma push_macro("STBI_ONLY_GIF")
+#pragma push_macro("STBI_ONLY_HDR")
+#pragma push_macro("STBI_ONLY_PIC")
+#pragma push_macro("STBI_ONLY_PNM")
+#pragma push_macro("STBI_ONLY_PSD")
+#pragma push_macro("STBI_ONLY_TGA")
+#pragma push_macro("STBI_ONLY_ZLIB")
+#pragma push_macro("STBI_NO_JPEG")
+#pragma push_macro("STBI_NO_PNG")
+#pragma push_macro("STBI_NO_BMP")
+#pragma push_macro("STBI_NO_GIF")
+#pragma push_macro("STBI_NO_ZLIB")
 #pragma push_macro("stbi__err")
 
 #undef STBIDEF
 #undef STBIWDEF
+#undef STBI_ONLY_JPEG
+#undef STBI_ONLY_PNG
+#undef STBI_ONLY_BMP
+#undef STBI_ONLY_GIF
+#undef STBI_ONLY_HDR
+#undef STBI_ONLY_PIC
+#undef STBI_ONLY_PNM
+#undef STBI_ONLY_PSD
+#undef STBI_ONLY_TGA
+#undef STBI_ONLY_ZLIB
+#undef STBI_NO_JPEG
+#undef STBI_NO_PNG
+#undef STBI_NO_BMP
+#undef STBI_NO_GIF
+#undef STBI_NO_ZLIB
 #undef stbi__err
 #define STBIDEF static inline
 #define STBIWDEF static inline
@@ -104,5 +134,20 @@ using stbi_write_func = void(void* context, void* data, int size);
 #pragma pop_macro("STBI_NO_PNM")
 #pragma pop_macro("STBI_NO_PSD")
 #pragma pop_macro("STBI_NO_TGA")
+#pragma pop_macro("STBI_ONLY_JPEG")
+#pragma pop_macro("STBI_ONLY_PNG")
+#pragma pop_macro("STBI_ONLY_BMP")
+#pragma pop_macro("STBI_ONLY_GIF")
+#pragma pop_macro("STBI_ONLY_HDR")
+#pragma pop_macro("STBI_ONLY_PIC")
+#pragma pop_macro("STBI_ONLY_PNM")
+#pragma pop_macro("STBI_ONLY_PSD")
+#pragma pop_macro("STBI_ONLY_TGA")
+#pragma pop_macro("STBI_ONLY_ZLIB")
+#pragma pop_macro("STBI_NO_JPEG")
+#pragma pop_macro("STBI_NO_PNG")
+#pragma pop_macro("STBI_NO_BMP")
+#pragma pop_macro("STBI_NO_GIF")
+#pragma pop_macro("STBI_NO_ZLIB")
 #pragma pop_macro("stbi__err")
 // NOLINTEND

@@ -1,0 +1,36 @@
+// The list of Lamina's own layers. A new layer class needs a line here, and nothing else in io/.
+#pragma once
+
+#include "lamina/layers/activations.hpp"
+#include "lamina/layers/branches.hpp"
+#include "lamina/layers/conv.hpp"
+#include "lamina/layers/dense.hpp"
+#include "lamina/layers/dropout.hpp"
+#include "lamina/layers/flatten.hpp"
+#include "lamina/layers/hidden_state_conv.hpp"
+#include "lamina/layers/pool.hpp"
+#include "lamina/layers/sequence.hpp"
+
+namespace lamina::detail {
+
+/// A template, so that only a program that makes a Registry compiles every layer.
+template <class Registry>
+void add_catalogue(Registry& registry) {
+  registry.template add<Add>();
+  registry.template add<AvgPool>();
+  registry.template add<Concat>();
+  registry.template add<Conv>();
+  registry.template add<Dense>();
+  registry.template add<Dropout>();
+  registry.template add<Flatten>();
+  registry.template add<GlobalAvgPool>();
+  registry.template add<HiddenStateConv>();
+  registry.template add<MaxPool>();
+  registry.template add<ReLU>();
+  registry.template add<Sequence>();
+  registry.template add<Sigmoid>();
+  registry.template add<Softmax>();
+  registry.template add<Tanh>();
+}
+
+}  // namespace lamina::detail
