@@ -8,6 +8,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,7 +39,21 @@ class Row:
     threads: int
     lamina: float
     peer: float
-    configuration: str
+    note: str
+
+
+def machine_is_busy() -> bool:
+    """Whether other programs use over half a core. That slows the peers far more than Lamina, and flatters it."""
+    stat, pause = Path("/proc/stat"), 0.1
+    if not stat.exists():
+        return False
+
+    def busy_seconds() -> float:
+        return sum(map(int, stat.read_text().split()[1:4])) / os.sysconf("SC_CLK_TCK")
+
+    before = busy_seconds()
+    time.sleep(pause)
+    return busy_seconds() - before > pause / 2
 
 
 @contextmanager
@@ -86,7 +101,9 @@ class Comparison:
         """Each side's median over the rounds; for the peer, that of its best configuration."""
         ours: list[float] = []
         theirs: dict[str, list[float]] = {}
+        busy = False
         for _ in range(self.rounds):
+            busy = busy or machine_is_busy()
             result = self.lamina(path, mode, self.seconds)
             ours.append(result["ms"])
             job = {"path": str(path), "mode": mode, "batch": result["batch"], "threads": result["threads"]}
@@ -94,7 +111,8 @@ class Comparison:
             limit = CONTENDER * min(times.values())
             theirs = {name: [*theirs.get(name, []), ms] for name, ms in times.items() if ms <= limit}
         best, name = min((statistics.median(values), name) for name, values in theirs.items())
-        return Row(result["batch"], result["threads"], statistics.median(ours), best, name)
+        note = f"{name} (unreliable: other programs were running)" if busy else name
+        return Row(result["batch"], result["threads"], statistics.median(ours), best, note)
 
     def memory(self, peer: Peer, path: Path) -> Row:
         """Peak growth over a few steps. Each layout gets a new process with the allocator's default settings."""
@@ -123,7 +141,7 @@ def print_table(title: str, package: str, paths: list[Path], measure: Callable[[
             continue
         ratios[path] = row.peer / row.lamina
         figures = f"{row.batch:6} {row.threads:8} {row.lamina:10.4g} {row.peer:13.4g} {ratios[path]:6.2f}x"
-        print(f"{path.stem:{width}} {figures}  {row.configuration}", flush=True)
+        print(f"{path.stem:{width}} {figures}  {row.note}", flush=True)
     if ratios:
         summary = f"Geometric mean of {len(ratios)}: {statistics.geometric_mean(ratios.values()):.2f}x"
         large = [ratio for path, ratio in ratios.items() if path.stem != "tiny"]
