@@ -36,7 +36,7 @@ class Source {
 namespace detail {
 
 template <Scalar T>
-class MemorySource : public Source<T> {
+class MemorySource : public lamina::Source<T> {
  public:
   explicit MemorySource(Batch<T> all) : all_(std::move(all)) {
     require(all_.inputs.shape().rank() > 1,
