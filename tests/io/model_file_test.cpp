@@ -63,6 +63,7 @@ Model<float> every_layer() {
       {"type": "relu"},
       {"type": "hidden_state_conv", "filters": 4, "form": "A", "kernel": [1, 3]},
       {"type": "hidden_state_conv", "filters": 4, "form": "C", "kernel": 1, "dilation": 2},
+      {"type": "hidden_state_conv", "filters": 4, "form": "drift", "identities": 2, "reach": 1.5},
       {"type": "add", "name": "block", "branches": [[{"type": "dense", "units": 4, "bias": false}], []]},
       {"type": "concat", "branches": [
           [{"type": "max_pool", "window": [2, 3], "stride": 2, "padding": [0, 1]}, {"type": "flatten"}],

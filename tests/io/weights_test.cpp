@@ -59,7 +59,8 @@ TEST_CASE("PyTorch's weights give PyTorch's outputs, and are saved as PyTorch wr
 
 TEST_CASE("a dense layer's weights are [out, in] in the file, at sizes of several slabs", "[io][weights]") {
   const Folder folder;
-  const Index inputs = 37, units = 150;
+  const Index inputs = 37;
+  const Index units = 300;
   Tensor<float> weights(Shape{units, inputs});
   for (Index i = 0; i < weights.size(); ++i) weights[i] = static_cast<float>(i);
   write_tensors(folder / "weights", {{"0.weight", weights}});

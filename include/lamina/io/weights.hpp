@@ -99,7 +99,9 @@ std::vector<TensorMatch<T>> match_tensors(Model<T>& model, const TensorReader& f
                                           std::string_view complaint) {
   auto offered = offered_tensors(file, options);
   std::vector<TensorMatch<T>> matches;
-  std::vector<std::string> missing, misshapen, extra;
+  std::vector<std::string> missing;
+  std::vector<std::string> misshapen;
+  std::vector<std::string> extra;
   for (const auto& [name, tensor] : writable_tensors(model)) {
     if (is_ignored(name, options)) continue;
     const auto found = offered.extract(name);

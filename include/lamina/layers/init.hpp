@@ -76,7 +76,13 @@ struct Setup {
 
   template <class T>
   Tensor<T> biases(const Shape& shape, const Init& init) {
-    return blank || init.rule == Init::range ? uniform<T>(shape, init.low, init.high) : Tensor<T>(shape);
+    return init.rule == Init::range ? uniform<T>(shape, init.low, init.high) : zeros<T>(shape);
+  }
+
+  /// Left untouched when blank, so that a file cannot fill memory before its sizes are checked.
+  template <class T>
+  Tensor<T> zeros(const Shape& shape) const {
+    return blank ? Tensor<T>::uninitialized(shape) : Tensor<T>(shape);
   }
 
   template <class T>
