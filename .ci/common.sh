@@ -16,7 +16,7 @@ trap 'rm -rf "$scratch"' EXIT
 unite() {
   local unit=$scratch/$1.cpp
   shift
-  printf '#include "%s"\n' "$@" >"$unit"
+  printf '#include "%s"\n' "$@" | sort -u >"$unit"
   echo "$unit"
 }
 
