@@ -16,6 +16,17 @@ Index operations(const Convolution& conv) {
          2;
 }
 
+/// Whether a row of taps is one run of memory, in the weights and in the input.
+inline bool taps_adjoin(const Convolution& conv) { return conv.groups == 1 && conv.window[2].dilation == 1; }
+
+/// The same for the input δ, which also reads and writes its canvas once per run of taps.
+template <class T>
+Index input_delta_operations(const Convolution& conv) {
+  const Index run = taps_adjoin(conv) ? conv.window[2].kernel : 1;
+  const Index vectors = conv.groups * conv.window.taps() / run * divide_up(run * conv.group_inputs(), lanes_of<T>());
+  return conv.output_grid().product() * vectors * (conv.group_outputs() + 6) / 2;
+}
+
 /// How many boxes to cut a pass into: small enough to stay in cache and to balance the threads, yet with enough outputs
 /// to repay packing the weights.
 inline Index boxes_wanted(const Convolution& conv, int workers) {
@@ -179,7 +190,7 @@ class InputDelta {
       : conv_(conv),
         dy_(dy),
         weights_(weights),
-        workers_(workspace.threads_for(operations<T>(conv))),
+        workers_(workspace.threads_for(input_delta_operations<T>(conv))),
         boxes_(conv.input_grid(), boxes_wanted(conv, workers_)),
         canvases_(workspace, workers_, largest_canvas().product() * conv.in_channels),
         sources_(workspace, workers_, most_readers()),
@@ -240,9 +251,7 @@ class InputDelta {
     const Window& window = conv_.window;
     const Point strides = canvas.sizes().strides(conv_.in_channels);
     const Point dy_strides = conv_.output_grid().strides(conv_.out_channels);
-    // A row of taps is one run of memory, in the weights and on the canvas, if nothing lies between the taps.
-    const bool runs = conv_.groups == 1 && window[2].dilation == 1 && channels.size() == conv_.in_channels;
-    const Index run = runs ? window[2].kernel : 1;
+    const Index run = taps_adjoin(conv_) && channels.size() == conv_.in_channels ? window[2].kernel : 1;
     Point listed_sizes{};
 
     for (Index tap = 0; tap < window.taps(); tap += run) {

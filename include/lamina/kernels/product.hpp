@@ -32,11 +32,20 @@ struct Product {
   Index b_columns = 1;
   T* c = nullptr;
   Offsets c_rows{};
-  bool accumulate = false;    ///< adds to C, row by row, so that rows may overlap
-  const T* bias = nullptr;    ///< added to each row
-  bool rectify = false;       ///< max(C, 0) at the end
-  bool packed = false;        ///< B is one panel, and its rows may be read up to a whole number of vectors
-  const T* next_b = nullptr;  ///< with `packed`: the panel that the next product will read, to prefetch
+  bool accumulate = false;  ///< adds to C, row by row, so that rows may overlap
+  const T* bias = nullptr;  ///< added to each row
+  bool rectify = false;     ///< max(C, 0) at the end
+};
+
+/// Products of one size, each a step further into A, B and C. B is one panel of whole vectors, ready to be read in
+/// place, and the depth is listed.
+template <class T>
+struct ProductSeries {
+  Product<T> first;
+  Index count;
+  Index a_step;
+  Index b_step;
+  Index c_step;
 };
 
 }  // namespace lamina::kernels
@@ -50,6 +59,11 @@ namespace lamina::kernels {
 template <class T>
 void multiply(const Product<T>& product) {
   dispatch<T>([&](auto target) { multiply_block(target, product); });
+}
+
+template <class T>
+void multiply(const ProductSeries<T>& series) {
+  dispatch<T>([&](auto target) { multiply_series(target, series); });
 }
 
 /// Computes a product whose rows of C are strided, then the epilogue, whose positions are those of C.

@@ -95,7 +95,7 @@ inline Rows<const Real> panel_of_b(const Product<Real>& product, const Real* b, 
     return copy;
   }
   const bool read_once = product.rows <= 8;
-  if (product.packed || (columns == width && (read_once || product.b_depth == width))) return {b, product.b_depth};
+  if (columns == width && (read_once || product.b_depth == width)) return {b, product.b_depth};
   for (Index k = 0; k < depth; ++k) {
     for (Index j = 0; j < columns; j += lanes)
       store(copy[k] + j, load(b + k * product.b_depth + j, first_lanes(columns - j)));
@@ -109,7 +109,7 @@ inline void multiply_block(Target /*target*/, const Product<Real>& product) {
   Index steps[max_depth];
 
   const Index width = std::min<Index>(panel_columns, round_up(product.columns, lanes));
-  Index limit = product.packed ? max_depth : std::min(max_depth, panel_bytes / Index{sizeof(Real)} / width);
+  Index limit = std::min(max_depth, panel_bytes / Index{sizeof(Real)} / width);
   // Wide weights that are read only once stream from memory best as a few whole rows at a time.
   if (product.rows <= 8 && product.b_depth * product.depth > (1 << 18) && product.b_columns == 1) limit = 16;
   const Index block = product.depth <= limit
@@ -133,8 +133,6 @@ inline void multiply_block(Target /*target*/, const Product<Real>& product) {
         next = {b + columns, product.b_depth};
       } else if (product.b_columns == 1 && !last_block) {
         next = {product.b + (k + depth) * product.b_depth, product.b_depth};
-      } else if (product.next_b != nullptr) {
-        next = {product.next_b, product.b_depth};
       }
       multiply_panel(product, {.a = listed_depth ? product.a : product.a + k * product.a_depth.stride,
                                .a_depth = listed_depth ? product.a_depth.table + k : steps,
@@ -147,5 +145,22 @@ inline void multiply_block(Target /*target*/, const Product<Real>& product) {
                                .bias = k == 0 && product.bias != nullptr ? product.bias + j : nullptr,
                                .rectify = product.rectify && last_block});
     }
+  }
+}
+
+inline void multiply_series(Target /*target*/, const ProductSeries<Real>& series) {
+  const Product<Real>& product = series.first;
+  for (Index i = 0; i < series.count; ++i) {
+    const Real* b = product.b + i * series.b_step;
+    multiply_panel(product, {.a = product.a + i * series.a_step,
+                             .a_depth = product.a_depth.table,
+                             .depth = product.depth,
+                             .b = {b, product.b_depth},
+                             .next_b = {i + 1 < series.count ? b + series.b_step : b, product.b_depth},
+                             .c = product.c + i * series.c_step,
+                             .columns = product.columns,
+                             .accumulate = product.accumulate,
+                             .bias = nullptr,
+                             .rectify = false});
   }
 }

@@ -71,6 +71,10 @@ LAMINA_INLINE Vec load(const Real* from, Part part) { return _mm512_maskz_loadu_
 LAMINA_INLINE void store(Real* to, Vec value, Part part) { _mm512_mask_storeu_ps(to, part.mask, value); }
 LAMINA_INLINE Vec multiply_add(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
 LAMINA_INLINE Vec square_root(Vec x) { return _mm512_maskz_sqrt_ps(0xffff, x); }
+/// Lane i of the result is lane from[i] % lanes of x.
+LAMINA_INLINE Vec permute(Vec x, Ints from) {
+  return _mm512_maskz_permutexvar_ps(0xffff, reinterpret<__m512i>(from), x);
+}
 
 #else
 
@@ -85,6 +89,7 @@ LAMINA_INLINE Vec load_few(const Real* from, Part part) { return _mm256_maskload
 LAMINA_INLINE void store_few(Real* to, Vec value, Part part) { _mm256_maskstore_ps(to, mask_of(part), value); }
 LAMINA_INLINE Vec multiply_add(Vec a, Vec b, Vec c) { return _mm256_fmadd_ps(a, b, c); }
 LAMINA_INLINE Vec square_root(Vec x) { return _mm256_sqrt_ps(x); }
+LAMINA_INLINE Vec permute(Vec x, Ints from) { return _mm256_permutevar8x32_ps(x, reinterpret<__m256i>(from)); }
 #else
 [[gnu::noinline]] inline Vec load_few(const Real* from, Part part) {
   Real values[lanes] = {};
@@ -102,6 +107,15 @@ LAMINA_INLINE Vec square_root(Vec x) {
   store(values, x);
   for (Real& value : values) value = std::sqrt(value);
   return load(values);
+}
+LAMINA_INLINE Vec permute(Vec x, Ints from) {
+  Real values[lanes];
+  Real result[lanes];
+  Int sources[lanes];
+  store(values, x);
+  std::memcpy(sources, &from, sizeof from);
+  LAMINA_UNROLL for (int i = 0; i < lanes; ++i) result[i] = values[sources[i] & (lanes - 1)];
+  return load(result);
 }
 #endif
 

@@ -1,0 +1,78 @@
+// Winograd's minimal filtering F(4, r): four outputs of an r-tap filter from 3 + r products instead of 4 r.
+//
+//     y = Aᵀ [(G g) ⊙ (Bᵀ d)]
+//
+// G and A evaluate a polynomial at the points 0, ±1, ±2, (±1/2,) ∞, and B interpolates. A tile is transformed along
+// both of its axes; an axis with one tap is left as it is.
+#pragma once
+
+#include "lamina/kernels/rows.hpp"
+
+namespace lamina::kernels::winograd {
+
+constexpr int outputs_for(Index taps) { return taps == 1 ? 1 : 4; }
+constexpr int points_for(Index taps) { return outputs_for(taps) + static_cast<int>(taps) - 1; }
+
+/// The constants for a number of points. Pair i is the points ±p[i].
+struct Constants {
+  static constexpr double p[3] = {1, 2, 0.5};
+
+  double power[3][5]{};    ///< p[i]^k
+  double whole[4]{};       ///< the coefficients of Q(u) = Π (u - p[i]²)
+  double without[3][4]{};  ///< those of Q without pair i's factor
+  double scale[8]{};       ///< per point: one over the product of its distances to the other finite points
+
+  explicit constexpr Constants(int points) {
+    const int pairs = (points - 1) / 2;
+    expand(pairs, -1, whole);
+    scale[0] = 1 / whole[0];
+    scale[points - 1] = 1;
+    for (int i = 0; i < pairs; ++i) {
+      power[i][0] = 1;
+      for (int k = 1; k < 5; ++k) power[i][k] = power[i][k - 1] * p[i];
+      expand(pairs, i, without[i]);
+      double distances = 2 * p[i] * p[i];
+      for (int j = 0; j < pairs; ++j) distances *= j == i ? 1 : p[i] * p[i] - p[j] * p[j];
+      scale[2 * i + 1] = scale[2 * i + 2] = 1 / distances;
+    }
+  }
+
+ private:
+  static constexpr void expand(int pairs, int skipped, double (&coefficients)[4]) {
+    coefficients[0] = 1;
+    for (int i = 0; i < pairs; ++i) {
+      if (i == skipped) continue;
+      for (int k = 3; k >= 0; --k) coefficients[k] = (k > 0 ? coefficients[k - 1] : 0) - p[i] * p[i] * coefficients[k];
+    }
+  }
+};
+
+/// A tile in a tensor. Cell (i, j) is at offset + i * row_step + j * column_step if bit i of `rows` and bit j of
+/// `columns` are set; the other cells are padding.
+struct Tile {
+  Index offset;
+  Index row_step;
+  Index column_step;
+  unsigned rows;
+  unsigned columns;
+};
+
+/// The transforms for one kernel size and target. Each handles a run of channels of one tile. A transformed tile has a
+/// row per point, of whole vectors.
+template <class T>
+struct Transforms {
+  using Spread = void (*)(const T* tensor, const Tile& tile, Index channels, Rows<T> transformed);
+  using Collect = void (*)(Rows<const T> transformed, const Tile& tile, Index channels, T* tensor,
+                           const Epilogue<T>& epilogue);
+
+  Spread input;      ///< Bᵀ d
+  Spread filter;     ///< G g
+  Collect output;    ///< Aᵀ m
+  Spread delta;      ///< A δ
+  Collect gradient;  ///< Gᵀ u
+};
+
+}  // namespace lamina::kernels::winograd
+
+#define LAMINA_LEAVES "lamina/kernels/simd/winograd.inl"
+#include "lamina/kernels/each_target.inl"
