@@ -20,6 +20,11 @@ namespace examples {
 
 using Json = nlohmann::ordered_json;
 
+/// File names need not be UTF-8, which JSON demands. This puts U+FFFD in place of the bytes that are not.
+inline std::string as_utf8(const std::string& name) {
+  return Json::parse(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+}
+
 struct Picture {
   lamina::Tensor<float> image;  ///< 0 to 1
   std::string caption;
@@ -76,7 +81,7 @@ class Report {
   std::string json() const {
     Json results{{"headline", headline_}};
     results.update(details_);
-    return results.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';  // file names need not be UTF-8
+    return results.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
   }
 
   /// Writes both files into an existing folder, and prints the headline and where to look.
