@@ -5,22 +5,22 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/report.hpp"
+#include "cross_age/learner.hpp"
 #include "cross_age/nets.hpp"
 #include "cross_age/protocol.hpp"
 
 namespace examples::cross_age {
 
-using Net = lamina::Model<float>;
-
 /// What all variants share.
 struct Settings {
   NetSize size = small_net();
-  Index primary_epochs = 40;
+  Index primary_epochs = 80;
   Index epochs = 40;
   Index batch = 40;
   double rate = 0.01;
@@ -102,7 +102,8 @@ class Run {
       if (variant.form == lamina::StateForm::drift) keep(net);
     }
     std::cout << ", scratch" << std::flush;
-    outcome.scratch_losses = train_from_scratch();
+    Net fresh = new_net(std::nullopt);
+    outcome.scratch_losses = train(fresh, middle_step(), settings_.epochs, 9 * settings_.epochs);
     return outcome;
   }
 
@@ -114,28 +115,13 @@ class Run {
     return make_net(settings_.size, std::ssize(series_.people()), form, settings_.reach, random_.fork(-1).bits());
   }
 
-  /// Returns each epoch's loss. Every variant meets the photos in the same order.
-  std::vector<double> train(Net& net, int step, Index epochs,
-                            std::vector<lamina::Callback<float>> callbacks = {}) const {
-    using namespace lamina;
-    Trainer trainer(net, CrossEntropy(), SGD({.rate = settings_.rate, .momentum = 0.9}),
-                    {.seed = random_.fork(step).bits()});
+  /// Returns each epoch's loss. With `patience`, it goes on for up to that many more epochs until the loss is at the
+  /// goal. Every variant meets the photos in the same order.
+  std::vector<double> train(Net& net, int step, Index epochs, Index patience = 0) const {
+    Learner learner(net, data(step), settings_.rate, settings_.batch, random_.fork(step));
     std::vector<double> losses;
-    for (const Epoch& epoch : trainer.fit(
-             data(step),
-             {.epochs = epochs, .batch = settings_.batch, .callbacks = std::move(callbacks), .progress = nullptr})) {
-      losses.push_back(epoch.train.loss);
-    }
+    while (std::ssize(losses) < epochs + (epochs_to_goal(losses) ? 0 : patience)) losses.push_back(learner.epoch());
     return losses;
-  }
-
-  /// The middle step from the first weights: as long as the warm start, then on to the goal or ten times as long.
-  std::vector<double> train_from_scratch() const {
-    Net net = new_net(std::nullopt);
-    const auto stop_at_goal = [&](lamina::FitEvent<float>& fit) {
-      fit.stop = fit.epochs_done >= settings_.epochs && fit.history.back().train.loss <= goal_loss;
-    };
-    return train(net, middle_step(), 10 * settings_.epochs, {stop_at_goal});
   }
 
   void test(const Net& net, int step, Scores& scores) const {
