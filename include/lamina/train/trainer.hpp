@@ -62,6 +62,7 @@ class Trainer {
     require(!data.empty(), "fit: the data set is empty");
     require(options.epochs >= 0, "fit: epochs: expected at least 0, found ", options.epochs);
     require(options.batch > 0, "fit: batch: expected at least 1, found ", options.batch);
+    check_validation(options.validation);
     History history;
     FitEvent<T> event{
         *model_,          *optimizer_,    history, options.epochs, detail::divide_up(data.size(), options.batch),
@@ -104,6 +105,17 @@ class Trainer {
   enum Stream { shuffling, augmentation, noise };
   Random random(Stream stream, Index index) const { return Random(seed_).fork(stream).fork(index); }
 
+  /// Samples of the wrong shape would otherwise show only after a whole epoch.
+  void check_validation(const Dataset<T>& data) {
+    if (data.empty()) return;
+    data.read(std::array<Index, 1>{0}, batch_);
+    try {
+      model_->network().output_shape(batch_.inputs.shape());
+    } catch (const Error& error) {
+      fail("fit: validation: ", error.what());
+    }
+  }
+
   static void notify(const FitOptions<T>& options, typename Callback<T>::Function Callback<T>::*moment,
                      FitEvent<T>& event) {
     for (const Callback<T>& callback : options.callbacks) {
@@ -136,7 +148,7 @@ class Trainer {
             " samples, found ", groups.size());
     detail::Run<T> run(
         model_->network(),
-        {.mode = Mode::train, .keeps = true, .random = random(noise, position_.steps), .groups = groups});
+        {.mode = Mode::train, .keeps = true, .updates = true, .random = random(noise, position_.steps), .groups = groups});
     // An infinite input can give a finite loss, through a saturated unit, and still ruin the weights.
     require(kernels::all_finite(run.workspace(), inputs.size(), inputs.data()), "training stopped at step ",
             position_.steps + 1,
@@ -147,9 +159,10 @@ class Trainer {
     const TensorView<T> delta = run.buffer(shape);
     run.forward(inputs, outputs);
     const double loss = loss_({outputs, targets, delta, run.workspace()});
-    require(is_finite(loss) && kernels::all_finite(run.workspace(), delta.size(), delta.data()),
-            "training stopped at step ", position_.steps + 1, ": the loss or its gradient is not finite (loss ", loss,
-            "). The weights are those of the step before. Check the targets, or lower the rate");
+    // A sum in double stays finite long after a model in float has begun to overflow.
+    require(is_finite(static_cast<T>(loss)) && kernels::all_finite(run.workspace(), delta.size(), delta.data()),
+            "training stopped at step ", position_.steps + 1, ": the loss or its gradient is not finite (loss ",
+            static_cast<T>(loss), "). The weights are those of the step before. Check the targets, or lower the rate");
     if (meter != nullptr) meter->add<T>(loss, outputs, targets);
 
     model_->clear_gradients();
