@@ -18,6 +18,7 @@ target_link_libraries(lamina_tests PRIVATE lamina_example Catch2::Catch2)
 add_test(NAME unit COMMAND lamina_tests)
 
 add_subdirectory(link)
+include(readme.cmake)
 
 # Each example runs once, with the arguments in its smoke.args if it has one.
 foreach(example IN LISTS LAMINA_EXAMPLES)
@@ -38,4 +39,4 @@ endforeach()
 # All that ctest runs.
 get_directory_property(link_targets DIRECTORY link BUILDSYSTEM_TARGETS)
 add_custom_target(lamina_test_programs)
-add_dependencies(lamina_test_programs lamina_tests ${link_targets} ${LAMINA_EXAMPLES})
+add_dependencies(lamina_test_programs lamina_tests readme ${link_targets} ${LAMINA_EXAMPLES})
