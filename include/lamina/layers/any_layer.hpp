@@ -24,7 +24,7 @@ class AnyLayer {
   using scalar_type = T;
 
   template <LayerType Class>
-  AnyLayer(Class&& layer) {
+  AnyLayer(Class&& layer) {  // NOLINT(bugprone-forwarding-reference-overload): an AnyLayer is no LayerType
     using Plain = std::remove_cvref_t<Class>;
     static_assert(std::same_as<typename Plain::scalar_type, T>, "lamina: all layers of a model share one scalar type");
     if constexpr (std::same_as<Plain, Layer<T>>) {

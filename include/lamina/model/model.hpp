@@ -48,7 +48,10 @@ class Model {
     network_->index();
   }
   Model(Model&&) noexcept = default;
-  Model& operator=(const Model& other) { return *this = Model(other); }
+  Model& operator=(const Model& other) {
+    if (this != &other) *this = Model(other);
+    return *this;
+  }
   Model& operator=(Model&&) noexcept = default;
   ~Model() = default;
 
