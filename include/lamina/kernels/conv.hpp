@@ -31,7 +31,7 @@ Algorithm cheapest(const Convolution& conv, Index direct_cost, bool may_transfor
   constexpr Index never = std::numeric_limits<Index>::max();
   const Index lanewise_cost = conv.groups > 1 ? lanewise::operations<T>(conv) : never;
   const Index winograd_cost = has_winograd<T> && may_transform && winograd::applies(conv)
-                                  ? winograd::operations<T>(conv, !steady_weights)
+                                  ? winograd::operations<T>(winograd::Tiling(conv), !steady_weights)
                                   : never;
   if (direct_cost <= std::min(lanewise_cost, winograd_cost)) return Algorithm::direct;
   return lanewise_cost <= winograd_cost ? Algorithm::lanewise : Algorithm::winograd;

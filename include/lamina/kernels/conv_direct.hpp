@@ -73,6 +73,18 @@ class Patches {
     return {data, windows_[worker], taps_[worker]};
   }
 
+  /// Queues the inputs that a box of outputs reads, in whole lines unless it is part of one.
+  void look_ahead(Lookahead& lookahead, const Box& outputs) const {
+    Box box = conv_.footprint(outputs);
+    const Point grid = conv_.input_grid();
+    const Point strides = grid.strides(conv_.in_channels);
+    for (int axis = 1; axis < 4; ++axis)
+      box[axis] = {std::max<Index>(0, box[axis].first), std::min(grid[axis], box[axis].last)};
+    const Index planes = (box[0].size() - 1) * grid[1] + box[1].size();
+    lookahead.add(x_, box.corner().dot(strides), (box[2].size() - 1) * strides[2] + box[3].size() * strides[3], planes,
+                  strides[1]);
+  }
+
  private:
   static bool inside(const Box& box, const Point& grid) {
     for (int axis = 1; axis < 4; ++axis) {
@@ -117,6 +129,12 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
     const auto patch = patches.read(box, worker);
     const Index start = box.corner().dot(conv.output_grid().strides(conv.out_channels));
     const Range slice = share(conv.out_channels, slices, task % slices, unit);
+    Lookahead lookahead;
+    if (task + 1 < boxes.count() && slices == 1) {
+      lookahead.add(y, start + box.points() * conv.out_channels, boxes[task + 1].points() * conv.out_channels);
+      patches.look_ahead(lookahead, boxes[task + 1]);
+    }
+    Lookahead* ahead = lookahead.over(2 * operations<T>(conv) / boxes.count() + 1);
     for_each_group(slice, conv.group_outputs(), [&](Index group, Range channels) {
       multiply<T>({.rows = box.points(),
                    .columns = channels.size(),
@@ -127,7 +145,8 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
                    .b = weights + channels.first,
                    .b_depth = conv.out_channels,
                    .c = y + start + channels.first,
-                   .c_rows = strided(conv.out_channels)},
+                   .c_rows = strided(conv.out_channels),
+                   .lookahead = ahead},
                   epilogue.from(start + channels.first, channels.first));
     });
   });
@@ -158,6 +177,12 @@ void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T
       const auto patch = patches.read(box, worker);
       const Rows<const T> delta{dy + box.corner().dot(conv.output_grid().strides(conv.out_channels)),
                                 conv.out_channels};
+      Lookahead lookahead;
+      if (index + 1 < own.last) {
+        lookahead.add(delta.data, box.points() * conv.out_channels, boxes[index + 1].points() * conv.out_channels);
+        patches.look_ahead(lookahead, boxes[index + 1]);
+      }
+      Lookahead* ahead = lookahead.over(2 * operations<T>(conv) / boxes.count() / slices + 1);
       for_each_group({0, conv.out_channels}, conv.group_outputs(), [&](Index group, Range channels) {
         multiply<T>({.rows = rows.size(),
                      .columns = channels.size(),
@@ -169,7 +194,8 @@ void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T
                      .b_depth = delta.stride,
                      .c = sink.values + rows.first * conv.out_channels + channels.first,
                      .c_rows = strided(conv.out_channels),
-                     .accumulate = sink.accumulate});
+                     .accumulate = sink.accumulate,
+                     .lookahead = ahead});
       });
       if (rows.first == 0 && bias_sink.values != nullptr) {
         dispatch<T>([&](auto target) { sum_block(target, box.points(), conv.out_channels, delta, bias_sink); });
@@ -204,7 +230,14 @@ class InputDelta {
       const Range channels = share(conv_.in_channels, slices, task % slices, unit);
       const Box canvas = canvas_for(box);
       std::fill_n(canvases_[worker], canvas.points() * conv_.in_channels, T{0});
-      paint(box, canvas, channels, worker);
+      Lookahead lookahead;
+      if (boxes_.count() > workers_) {
+        const Index start = box.corner().dot(conv_.input_grid().strides(conv_.in_channels));
+        for (const T* tensor : {static_cast<const T*>(dx), epilogue.gate})
+          lookahead.add(tensor, start, box.points() * conv_.in_channels);
+        if (task + 1 < boxes_.count() && slices == 1) look_ahead(lookahead, boxes_[task + 1]);
+      }
+      paint(box, canvas, channels, lookahead.over(input_delta_operations<T>(conv_) / boxes_.count() + 1), worker);
       dispatch<T>([&](auto target) {
         copy_cropped(target, canvases_[worker], canvas, box, conv_.input_grid(), conv_.in_channels, channels, dx,
                      epilogue);
@@ -247,7 +280,14 @@ class InputDelta {
     return box;
   }
 
-  void paint(const Box& box, const Box& canvas, Range channels, int worker) const {
+  void look_ahead(Lookahead& lookahead, const Box& box) const {
+    const Box outputs{{box[0], readers(box, 0), readers(box, 1), readers(box, 2)}};
+    const Point strides = conv_.output_grid().strides(conv_.out_channels);
+    lookahead.add(dy_, outputs.corner().dot(strides), outputs[2].size() * outputs[3].size() * conv_.out_channels,
+                  outputs[0].size() * outputs[1].size(), strides[1]);
+  }
+
+  void paint(const Box& box, const Box& canvas, Range channels, Lookahead* lookahead, int worker) const {
     const Window& window = conv_.window;
     const Point strides = canvas.sizes().strides(conv_.in_channels);
     const Point dy_strides = conv_.output_grid().strides(conv_.out_channels);
@@ -281,7 +321,8 @@ class InputDelta {
                      .b_columns = conv_.out_channels,
                      .c = canvases_[worker] + start + own.first,
                      .c_rows = listed(windows_[worker]),
-                     .accumulate = true});
+                     .accumulate = true,
+                     .lookahead = lookahead});
       });
     }
   }

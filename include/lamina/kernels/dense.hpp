@@ -87,22 +87,38 @@ void dense_input_delta(Workspace& workspace, const DenseSizes& sizes, const T* d
             epilogue);
 }
 
+/// A weight gradient xᵀ dy that has not been multiplied out.
+template <class T>
+struct GradientFactors {
+  DenseSizes sizes{};
+  const T* x = nullptr;
+  const T* dy = nullptr;
+  Workspace* workspace = nullptr;
+
+  /// The product for one block of the gradient, from some rows of x and dy.
+  Product<T> block(Range inputs, Range outputs, Range rows, Rows<T> to) const {
+    return {.rows = inputs.size(),
+            .columns = outputs.size(),
+            .depth = rows.size(),
+            .a = x + rows.first * sizes.inputs + inputs.first,
+            .a_rows = strided(1),
+            .a_depth = strided(sizes.inputs),
+            .b = dy + rows.first * sizes.outputs + outputs.first,
+            .b_depth = sizes.outputs,
+            .c = to.data,
+            .c_rows = strided(to.stride)};
+  }
+};
+
 /// dW = xᵀ dy, and the column sums of dy for the bias.
 template <class T>
 void dense_gradient(Workspace& workspace, const DenseSizes& sizes, const T* x, const T* dy, Sink<T> weights,
                     Sink<T> bias = {}) {
   const auto product = [&](Range rows, Sink<T> sink) {
-    return Product<T>{.rows = sizes.inputs,
-                      .columns = sizes.outputs,
-                      .depth = rows.size(),
-                      .a = x + rows.first * sizes.inputs,
-                      .a_rows = strided(1),
-                      .a_depth = strided(sizes.inputs),
-                      .b = dy + rows.first * sizes.outputs,
-                      .b_depth = sizes.outputs,
-                      .c = sink.values,
-                      .c_rows = strided(sizes.outputs),
-                      .accumulate = sink.accumulate};
+    Product<T> result = GradientFactors<T>{sizes, x, dy}.block({0, sizes.inputs}, {0, sizes.outputs}, rows,
+                                                               {sink.values, sizes.outputs});
+    result.accumulate = sink.accumulate;
+    return result;
   };
   column_sums(workspace, sizes.rows, sizes.outputs, dy, bias);
   const Index size = sizes.inputs * sizes.outputs;

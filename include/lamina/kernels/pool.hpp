@@ -1,6 +1,7 @@
 // Pooling over boxes of inputs, by any rule. The backward pass gathers, so windows may overlap and threads never meet.
 #pragma once
 
+#include "lamina/kernels/lookahead.hpp"
 #include "lamina/kernels/math.hpp"
 #include "lamina/kernels/window.hpp"
 

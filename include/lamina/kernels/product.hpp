@@ -2,6 +2,7 @@
 // dense layer or any pass of a convolution, with no im2col copy.
 #pragma once
 
+#include "lamina/kernels/lookahead.hpp"
 #include "lamina/kernels/rows.hpp"
 
 namespace lamina::kernels {
@@ -35,6 +36,7 @@ struct Product {
   bool accumulate = false;  ///< adds to C, row by row, so that rows may overlap
   const T* bias = nullptr;  ///< added to each row
   bool rectify = false;     ///< max(C, 0) at the end
+  Lookahead* lookahead = nullptr;
 };
 
 /// Products of one size, each a step further into A, B and C. B is one panel of whole vectors, ready to be read in

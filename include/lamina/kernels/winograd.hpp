@@ -16,9 +16,9 @@ inline Index point_stride(Index values) { return round_up(values, 32) + 16; }
 
 /// Vector operations in one pass, with those of the filters' transform unless that is kept from call to call.
 template <class T>
-Index operations(const Convolution& conv, bool with_filters) {
+Index operations(const Tiling& tiling, bool with_filters) {
   constexpr Index per_transformed_vector = 4;
-  const Tiling tiling(conv);
+  const Convolution& conv = tiling.conv();
   const Index in = divide_up(conv.group_inputs(), lanes_of<T>());
   const Index out = divide_up(conv.group_outputs(), lanes_of<T>());
   const Index filter_vectors = conv.window[0].kernel * conv.group_inputs() * out;
@@ -32,26 +32,25 @@ Index operations(const Convolution& conv, bool with_filters) {
 template <class T>
 class Inputs {
  public:
-  Inputs(Workspace& workspace, int workers, const Convolution& conv, const Block& largest, Index channels)
-      : conv_(conv),
+  Inputs(Workspace& workspace, int workers, const Tiling& tiling, const Block& largest, Index channels)
+      : tiling_(tiling),
+        depth_(tiling.conv().window[0]),
         width_(round_up(channels, lanes_of<T>()) + (channels % 128 == 0 ? 16 : 0)),
-        stride_(point_stride(largest.stacks.size() * conv.window[0].footprint(largest.planes).size() * width_)),
-        values_(workspace, workers, Tiling(conv).points() * stride_),
+        stride_(point_stride(largest.stacks.size() * depth_.footprint(largest.planes).size() * width_)),
+        values_(workspace, workers, tiling.points() * stride_),
         tiles_(workspace, workers, largest.tiles()),
-        taps_(workspace, workers, conv.window[0].kernel * channels) {}
+        taps_(workspace, workers, depth_.kernel * channels) {}
 
-  void transform(const Tiling& tiling, const Transforms<T>& transforms, const T* x, const Block& block, Index channels,
-                 int worker) const {
-    const Axis& depth = conv_.window[0];
-    const Range planes = depth.footprint(block.planes);
+  void transform(const Transforms<T>& transforms, const T* x, const Block& block, Index channels, int worker) const {
+    const Range planes = depth_.footprint(block.planes);
     T* to = values_[worker];
-    tiling.for_each(block.stacks, planes, true, [&](const Tile& tile) {
+    tiling_.for_each(block.stacks, planes, true, [&](const Tile& tile) {
       transforms.input(x, tile, channels, {to, stride_});
       to += width_;
     });
     list_offsets({{1, 1, block.stacks.size(), block.planes.size()}},
-                 {{0, 0, planes.size() * width_, depth.stride * width_}}, tiles_[worker]);
-    list_offsets({{1, 1, depth.kernel, channels}}, {{0, 0, depth.dilation * width_, 1}}, taps_[worker]);
+                 {{0, 0, planes.size() * width_, depth_.stride * width_}}, tiles_[worker]);
+    list_offsets({{1, 1, depth_.kernel, channels}}, {{0, 0, depth_.dilation * width_, 1}}, taps_[worker]);
   }
 
   const T* values(int worker) const { return values_[worker]; }
@@ -60,7 +59,8 @@ class Inputs {
   Offsets taps(int worker) const { return listed(taps_[worker]); }
 
  private:
-  const Convolution& conv_;
+  const Tiling& tiling_;
+  const Axis& depth_;
   Index width_;
   Index stride_;
   PerWorker<T> values_;
@@ -99,36 +99,38 @@ class Panels {
 template <class T>
 class Filters {
  public:
-  explicit Filters(const Convolution& conv)
-      : conv_(conv),
-        panels_(conv),
-        rows_(conv.window[0].kernel * conv.group_inputs()),
+  explicit Filters(const Tiling& tiling)
+      : tiling_(tiling),
+        conv_(tiling.conv()),
+        panels_(conv_),
+        rows_(conv_.window[0].kernel * conv_.group_inputs()),
         stride_(point_stride(rows_ * panels_.width())) {}
 
   Index rows() const { return rows_; }
   Index stride() const { return stride_; }
   Index offset(Index group, Index panel) const {
-    return (group * panels_.per_group() + panel) * Tiling(conv_).points() * stride_;
+    return (group * panels_.per_group() + panel) * tiling_.points() * stride_;
   }
   Index size() const { return offset(conv_.groups, 0); }
 
   void transform(const Workspace& workspace, const T* weights, T* to) const {
-    const Transforms<T> transforms = transforms_for<T>(conv_);
+    const Transforms<T> transforms = tiling_.transforms<T>();
     const Index panels = conv_.groups * panels_.per_group();
     run_ranges(workspace, panels * rows_, 1, size() / 4, [&](Range own) {
       for (Index panel = own.first / rows_; panel * rows_ < own.last; ++panel) {
         const Range channels = panels_.channels(panel / panels_.per_group(), panel % panels_.per_group());
-        T* start = to + offset(0, panel);
+        const Index start = offset(0, panel);
         for (Index row = std::max<Index>(0, own.first - panel * rows_); row < std::min(rows_, own.last - panel * rows_);
              ++row) {
           const Tile tile = filter_tile(conv_, row / conv_.group_inputs(), row % conv_.group_inputs(), channels.first);
-          transforms.filter(weights, tile, channels.size(), {start + row * panels_.width(), stride_});
+          transforms.filter(weights, tile, channels.size(), {to + start + row * panels_.width(), stride_});
         }
       }
     });
   }
 
  private:
+  const Tiling& tiling_;
   const Convolution& conv_;
   Panels<T> panels_;
   Index rows_;
@@ -137,13 +139,13 @@ class Filters {
 
 /// The output pass, from transformed filters.
 template <class T>
-void convolve(Workspace& workspace, const Convolution& conv, const T* x, const T* transformed, T* y,
+void convolve(Workspace& workspace, const Tiling& tiling, const T* x, const T* transformed, T* y,
               const Epilogue<T>& epilogue) {
-  const Tiling tiling(conv);
+  const Convolution& conv = tiling.conv();
   const Panels<T> panels(conv);
-  const Filters<T> filters(conv);
-  const Transforms<T> transforms = transforms_for<T>(conv);
-  const int workers = workspace.threads_for(operations<T>(conv, false));
+  const Filters<T> filters(tiling);
+  const Transforms<T> transforms = tiling.transforms<T>();
+  const int workers = workspace.threads_for(operations<T>(tiling, false));
 
   constexpr Index least = 36;  // tiles, or the filters cannot stream in as fast as they are used
   const Index for_cache = std::max(least, cached_values / (tiling.points() * (conv.group_inputs() + panels.width())));
@@ -152,15 +154,23 @@ void convolve(Workspace& workspace, const Convolution& conv, const T* x, const T
   const Blocks blocks(conv, tiling.stacks(), std::min(for_cache, for_threads), workers,
                       panels.width() == panel_of<T>() ? 2 : 8);
   const Index slices = std::min(divide_up(workers, blocks.count() * conv.groups), panels.per_group());
-  const Inputs<T> inputs(workspace, workers, conv, blocks.largest(), conv.group_inputs());
+  const Inputs<T> inputs(workspace, workers, tiling, blocks.largest(), conv.group_inputs());
   const Index stride = point_stride(blocks.largest().tiles() * panels.width());
   const PerWorker<T> products(workspace, workers, tiling.points() * stride);
 
   run_tasks(blocks.count() * conv.groups * slices, workers, [&](Index task, int worker) {
     const Block block = blocks[task / slices / conv.groups];
     const Index group = task / slices % conv.groups;
-    inputs.transform(tiling, transforms, x + group * conv.group_inputs(), block, conv.group_inputs(), worker);
+    inputs.transform(transforms, x + group * conv.group_inputs(), block, conv.group_inputs(), worker);
     const Range own = share(panels.per_group(), slices, task % slices);
+    Lookahead lookahead;
+    if (conv.groups * slices == 1) {
+      for (const T* tensor : {static_cast<const T*>(y), epilogue.gate, epilogue.addend})
+        tiling.look_ahead(lookahead, tensor, block, false);
+      if (task + 1 < blocks.count()) tiling.look_ahead(lookahead, x, blocks[task + 1], true);
+    }
+    Lookahead* ahead =
+        lookahead.over(tiling.points() * block.tiles() * filters.rows() * divide_up(conv.out_channels, lanes_of<T>()));
     for (Index panel = own.first; panel < own.last; ++panel) {
       const Range channels = panels.channels(group, panel);
       multiply(ProductSeries<T>{{.rows = block.tiles(),
@@ -172,7 +182,8 @@ void convolve(Workspace& workspace, const Convolution& conv, const T* x, const T
                                  .b = transformed + filters.offset(group, panel),
                                  .b_depth = panels.width(),
                                  .c = products[worker],
-                                 .c_rows = strided(panels.width())},
+                                 .c_rows = strided(panels.width()),
+                                 .lookahead = ahead},
                                 tiling.points(),
                                 inputs.stride(),
                                 filters.stride(),
@@ -192,7 +203,8 @@ template <class T, class Source>
 void convolve(Workspace& workspace, const Convolution& conv, const T* x, const Weights<T>& weights, int layout,
               const Source& source, T* y, const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
-  const Filters<T> filters(conv);
+  const Tiling tiling(conv);
+  const Filters<T> filters(tiling);
   const auto transform = [&](T* to) {
     const Arena::Scope inner(workspace.scratch);
     filters.transform(workspace, source(), to);
@@ -200,9 +212,10 @@ void convolve(Workspace& workspace, const Convolution& conv, const T* x, const W
   };
   const T* transformed =
       workspace.steady_weights && weights.cache != nullptr
-          ? weights.cache->get(2 * static_cast<int>(isa()) + layout, weights.version, filters.size(), transform)
+          ? weights.cache->get(tiling.scheme() == 1 ? 2 + layout : layout,
+                               4 * weights.version + static_cast<std::uint64_t>(isa()), filters.size(), transform)
           : transform(workspace.scratch.take<T>(filters.size()));
-  convolve(workspace, conv, x, transformed, y, epilogue);
+  convolve(workspace, tiling, x, transformed, y, epilogue);
 }
 
 template <class T>

@@ -17,14 +17,14 @@ class Gradient {
         dy_(dy),
         tiling_(conv),
         panels_(conv),
-        transforms_(transforms_for<T>(conv)),
-        workers_(workspace.threads_for(operations<T>(conv, true))),
+        transforms_(tiling_.transforms<T>()),
+        workers_(workspace.threads_for(operations<T>(tiling_, true))),
         input_slabs_(divide_up(conv.group_inputs(), slab_inputs)),
         output_slabs_(divide_up(conv.group_outputs(), slab_outputs)),
         blocks_(conv, tiling_.stacks(), block_tiles(), workers_, 1),
         parts_(std::min<Index>(blocks_.count(),
                                slabs() >= Index{4} * workers_ ? 1 : workers_ / std::gcd<Index>(workers_, slabs()))),
-        inputs_(workspace, workers_, conv, blocks_.largest(), most_inputs()),
+        inputs_(workspace, workers_, tiling_, blocks_.largest(), most_inputs()),
         delta_stride_(point_stride(blocks_.largest().tiles() * panels_.width())),
         sum_stride_(point_stride(conv.window[0].kernel * most_inputs() * panels_.width())),
         deltas_(workspace, workers_, tiling_.points() * delta_stride_),
@@ -40,8 +40,13 @@ class Gradient {
                       share(panels_.per_group(), output_slabs_, task / input_slabs_ % output_slabs_)};
       const Range own = share(blocks_.count(), parts_, part);
       for (Index index = own.first; index < own.last; ++index) {
+        Lookahead lookahead;
+        if (index + 1 < own.last && slabs() <= 4) {
+          tiling_.look_ahead(lookahead, x_, blocks_[index + 1], true);
+          tiling_.look_ahead(lookahead, dy_, blocks_[index + 1], false);
+        }
         add_block(slab, blocks_[index], index > own.first, slab.inputs.first == 0 ? partial_bias[part] : Sink<T>{},
-                  worker);
+                  lookahead, worker);
       }
       transform_back(slab, partial_weights[part], worker);
     });
@@ -69,8 +74,12 @@ class Gradient {
     return sums_[worker] + (panel - slab.panels.first) * tiling_.points() * sum_stride_;
   }
 
-  void add_block(const Slab& slab, const Block& block, bool accumulate, Sink<T> bias, int worker) const {
-    inputs_.transform(tiling_, transforms_, x_ + slab.group * conv_.group_inputs() + slab.inputs.first, block,
+  void add_block(const Slab& slab, const Block& block, bool accumulate, Sink<T> bias, Lookahead& lookahead,
+                 int worker) const {
+    const Index rows = conv_.window[0].kernel * slab.inputs.size();
+    Lookahead* ahead =
+        lookahead.over(tiling_.points() * block.tiles() * rows * slab.panels.size() * panels_.width() / lanes_of<T>());
+    inputs_.transform(transforms_, x_ + slab.group * conv_.group_inputs() + slab.inputs.first, block,
                       slab.inputs.size(), worker);
     for (Index panel = slab.panels.first; panel < slab.panels.last; ++panel) {
       const Range channels = panels_.channels(slab.group, panel);
@@ -79,7 +88,7 @@ class Gradient {
         transforms_.delta(dy_ + channels.first, tile, channels.size(), {to, delta_stride_});
         to += panels_.width();
       });
-      multiply(ProductSeries<T>{{.rows = conv_.window[0].kernel * slab.inputs.size(),
+      multiply(ProductSeries<T>{{.rows = rows,
                                  .columns = round_up(channels.size(), lanes_of<T>()),
                                  .depth = block.tiles(),
                                  .a = inputs_.values(worker),
@@ -89,7 +98,8 @@ class Gradient {
                                  .b_depth = panels_.width(),
                                  .c = sums(slab, panel, worker),
                                  .c_rows = strided(panels_.width()),
-                                 .accumulate = accumulate},
+                                 .accumulate = accumulate,
+                                 .lookahead = ahead},
                                 tiling_.points(),
                                 inputs_.stride(),
                                 delta_stride_,

@@ -1,19 +1,34 @@
-// Winograd's minimal filtering F(4, r): four outputs of an r-tap filter from 3 + r products instead of 4 r.
+// Winograd's minimal filtering F(m, r): m outputs of an r-tap filter from m + r - 1 products instead of m r.
 //
 //     y = Aᵀ [(G g) ⊙ (Bᵀ d)]
 //
-// G and A evaluate a polynomial at the points 0, ±1, ±2, (±1/2,) ∞, and B interpolates. A tile is transformed along
-// both of its axes; an axis with one tap is left as it is.
+// G and A evaluate a polynomial at that many of the points 0, ±1, ±2, ±1/2 and ∞, and B interpolates. A tile is
+// transformed along both of its axes; an axis with one tap is left as it is.
 #pragma once
 
 #include "lamina/kernels/rows.hpp"
 
 namespace lamina::kernels::winograd {
 
-constexpr int outputs_for(Index taps) { return taps == 1 ? 1 : 4; }
-constexpr int points_for(Index taps) { return outputs_for(taps) + static_cast<int>(taps) - 1; }
+/// F(outputs, taps) along one axis.
+struct Filtering {
+  int outputs;
+  int taps;
 
-/// The constants for a number of points. Pair i is the points ±p[i].
+  constexpr int points() const { return outputs + taps - 1; }
+};
+
+/// The kinds of tile that have transforms.
+struct Scheme {
+  Filtering down;
+  Filtering across;
+
+  constexpr int points() const { return down.points() * across.points(); }
+};
+inline constexpr Scheme schemes[] = {
+    {{4, 3}, {4, 3}}, {{5, 3}, {5, 3}}, {{4, 5}, {4, 5}}, {{1, 1}, {4, 3}}, {{1, 1}, {4, 5}}};
+
+/// The constants for a number of points: 0, then the pairs ±p[i], then ∞ if the number is even.
 struct Constants {
   static constexpr double p[3] = {1, 2, 0.5};
 

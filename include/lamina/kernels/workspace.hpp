@@ -30,7 +30,7 @@ struct Workspace {
 template <class T>
 class PackedCache {
  public:
-  static constexpr int layouts = 6;
+  static constexpr int layouts = 4;
 
   PackedCache() = default;
   PackedCache(const PackedCache& /*other*/) {}

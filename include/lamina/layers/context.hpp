@@ -27,7 +27,8 @@ template <Scalar T>
 struct PassState {
   kernels::Workspace workspace;
   Arena kept;
-  bool keeps = false;  // a backward pass may follow
+  bool keeps = false;    // a backward pass may follow
+  bool updates = false;  // the pass lasts until the weights have been updated
   std::span<const int> groups;
   const Visitor<T>* visitor = nullptr;
 };
@@ -46,6 +47,8 @@ class Context {
   bool training() const { return mode_ == Mode::train; }
   /// Whether a backward pass may follow, which it can in either mode.
   bool keeps() const { return pass_->keeps; }
+  /// Whether kept memory lasts until the weights have been updated, as Parameter::defer_gradient needs.
+  bool updates() const { return pass_->updates; }
   /// A generator at the start of this call's own stream, so that the backward pass can draw the same numbers again.
   Random random() const { return random_; }
   /// A group id per sample, if the trainer has them. Always empty in prediction.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lamina/core/tensor.hpp"
-#include "lamina/kernels/workspace.hpp"
+#include "lamina/kernels/dense.hpp"
 
 namespace lamina {
 
@@ -68,14 +68,28 @@ class Parameter : public Stored<T> {
   bool has_gradient() const { return has_gradient_; }
   /// ∂E/∂value, summed over those passes; zeros if there were none. A backward pass adds to it.
   TensorView<T> gradient() {
+    multiply_out();
     if (!has_gradient_) std::fill_n(gradient_sink().values, this->size(), T{0});
     return gradient_;
   }
-  void clear_gradient() { has_gradient_ = false; }
+  void clear_gradient() {
+    has_gradient_ = false;
+    factors_ = {};
+  }
+
+  /// Gives a first gradient as two factors. An optimizer then forms it a block at a time, in cache, and it never
+  /// travels to memory and back. Whoever asks for the whole gradient still gets it.
+  void defer_gradient(const kernels::GradientFactors<T>& factors) {
+    factors_ = factors;
+    has_gradient_ = true;
+  }
+  /// Null unless the gradient is deferred.
+  const kernels::GradientFactors<T>* gradient_factors() const { return factors_.x != nullptr ? &factors_ : nullptr; }
 
   /// The gradient for a kernel, which must then write all of it. Unlike gradient(), it spares a pass of zeros.
   kernels::Sink<T> gradient_sink() {
     if (this->empty()) return {};
+    multiply_out();
     gradient_.resize(this->shape());
     return {gradient_.data(), std::exchange(has_gradient_, true)};
   }
@@ -83,7 +97,15 @@ class Parameter : public Stored<T> {
   kernels::Weights<T> weights() const { return {this->data(), &packed_, this->version()}; }
 
  private:
+  void multiply_out() {
+    if (factors_.x == nullptr) return;
+    const kernels::GradientFactors<T> factors = std::exchange(factors_, {});
+    gradient_.resize(this->shape());
+    kernels::dense_gradient<T>(*factors.workspace, factors.sizes, factors.x, factors.dy, {gradient_.data(), false});
+  }
+
   Role role_ = Role::weight;
+  kernels::GradientFactors<T> factors_;
   Tensor<T> gradient_;
   bool has_gradient_ = false;
   mutable kernels::PackedCache<T> packed_;

@@ -96,8 +96,8 @@ struct Network {
     require(paths.insert(path).second, "two layers are called \"", path, "\": a name must be unique");
     layers.push_back(&*layer);
     const Fields<T> fields = layer->fields();
-    for (const auto& [name, item] : fields.parameters) parameters.push_back({path + "." + name, item});
-    for (const auto& [name, item] : fields.buffers) buffers.push_back({path + "." + name, item});
+    for (const auto& [name, item] : fields.parameters) parameters.push_back({text(path, '.', name), item});
+    for (const auto& [name, item] : fields.buffers) buffers.push_back({text(path, '.', name), item});
     if (auto* children = fields.children()) {
       for (AnyLayer<T>& child : *children) index(child, paths);
     }
@@ -109,7 +109,8 @@ struct Network {
 template <Scalar T>
 struct RunOptions {
   Mode mode = Mode::predict;
-  bool keeps = false;  ///< a backward pass may follow
+  bool keeps = false;    ///< a backward pass may follow
+  bool updates = false;  ///< and then, while the run lives, an update
   Random random{};
   std::span<const int> groups{};
   const Visitor<T>* visitor = nullptr;
@@ -126,6 +127,7 @@ class Run {
     state_->workspace.threads = threads();
     state_->workspace.steady_weights = !options.keeps;
     state_->keeps = options.keeps;
+    state_->updates = options.updates;
     state_->groups = options.groups;
     state_->visitor = options.visitor;
   }

@@ -52,9 +52,18 @@ class Optimizer {
     stretches_.clear();
     Index total = 0;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      if (!parameters[i].item->has_gradient()) continue;
-      add_stretches(*parameters[i].item, state_[i]);
-      total += parameters[i].item->size();
+      Parameter<T>& parameter = *parameters[i].item;
+      if (!parameter.has_gradient()) continue;
+      Update<T> whole = begin_update(parameter, state_[i]);
+      if (const auto* factors = parameter.gradient_factors()) {
+        apply_factored(whole, *factors);
+        continue;
+      }
+      whole.gradient = parameter.gradient().data();
+      for (Index first = 0; first < whole.count; first += stretch) {
+        stretches_.push_back(part(whole, first, std::min(stretch, whole.count - first), whole.gradient + first));
+      }
+      total += whole.count;
     }
     const auto workers = static_cast<int>(std::clamp<Index>(total / stretch, 1, threads()));
     kernels::run_tasks(std::ssize(stretches_), workers,
@@ -94,20 +103,47 @@ class Optimizer {
     }
   }
 
-  void add_stretches(Parameter<T>& parameter, ParameterState<T>& state) {
-    T* weights = parameter.edit().data();  // nothing reads the new version before the stretches are applied
-    const T* gradient = parameter.gradient().data();
-    ++state.steps;
-    for (Index first = 0; first < parameter.size(); first += stretch) {
-      Update<T> update{std::min(stretch, parameter.size() - first),
-                       weights + first,
-                       gradient + first,
-                       {},
-                       parameter.role(),
-                       state.steps};
-      for (std::size_t i = 0; i < state.tensors.size(); ++i) update.state.at(i) = state.tensors[i].data() + first;
-      stretches_.push_back(update);
-    }
+  static Update<T> begin_update(Parameter<T>& parameter, ParameterState<T>& state) {
+    // Nothing reads the new version before the update is complete.
+    Update<T> whole{parameter.size(), parameter.edit().data(), nullptr, {}, parameter.role(), ++state.steps};
+    for (std::size_t i = 0; i < state.tensors.size(); ++i) whole.state.at(i) = state.tensors[i].data();
+    return whole;
+  }
+
+  static Update<T> part(Update<T> update, Index first, Index count, const T* gradient) {
+    update.count = count;
+    update.weights += first;
+    update.gradient = gradient;
+    for (T*& state : update.state) state = state == nullptr ? nullptr : state + first;
+    return update;
+  }
+
+  /// Forms each block of the gradient while its weights and state are fetched, then applies it.
+  void apply_factored(const Update<T>& whole, const kernels::GradientFactors<T>& factors) const {
+    constexpr Index height = 48;
+    constexpr Index width = 512;
+    const kernels::DenseSizes sizes = factors.sizes;
+    kernels::Workspace& workspace = *factors.workspace;
+    const Arena::Scope scope(workspace.scratch);
+    const kernels::PerWorker<T> blocks(workspace, workspace.threads, height * width);
+    const Index down = detail::divide_up(sizes.inputs, height);
+    const Index across = detail::divide_up(sizes.outputs, width);
+    kernels::run_tasks(down * across, workspace.threads, [&](Index task, int worker) {
+      const kernels::Range rows = kernels::share(sizes.inputs, down, task / across, 6);
+      const kernels::Range columns = kernels::share(sizes.outputs, across, task % across, 64);
+      const kernels::Rows<T> block{blocks[worker], width};
+      const Index start = rows.first * sizes.outputs + columns.first;
+      kernels::Lookahead lookahead;
+      for (const T* values : {whole.weights, whole.state[0], whole.state[1], whole.state[2]}) {
+        lookahead.add(values, start, columns.size(), rows.size(), sizes.outputs);
+      }
+      kernels::Product<T> product = factors.block(rows, columns, {0, sizes.rows}, block);
+      product.lookahead =
+          lookahead.over(sizes.rows * rows.size() * detail::divide_up(columns.size(), kernels::lanes_of<T>()));
+      kernels::multiply(product);
+      for (Index row = 0; row < rows.size(); ++row)
+        apply(part(whole, start + row * sizes.outputs, columns.size(), block[row]));
+    });
   }
 
   double rate_ = 0;

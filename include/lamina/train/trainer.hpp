@@ -146,9 +146,11 @@ class Trainer {
     require(shape[0] > 0, "step: the batch is empty");
     require(groups.empty() || std::ssize(groups) == shape[0], "step: expected a group for each of ", shape[0],
             " samples, found ", groups.size());
-    detail::Run<T> run(
-        model_->network(),
-        {.mode = Mode::train, .keeps = true, .updates = true, .random = random(noise, position_.steps), .groups = groups});
+    detail::Run<T> run(model_->network(), {.mode = Mode::train,
+                                           .keeps = true,
+                                           .updates = true,
+                                           .random = random(noise, position_.steps),
+                                           .groups = groups});
     // An infinite input can give a finite loss, through a saturated unit, and still ruin the weights.
     require(kernels::all_finite(run.workspace(), inputs.size(), inputs.data()), "training stopped at step ",
             position_.steps + 1,

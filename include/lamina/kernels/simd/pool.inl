@@ -56,6 +56,7 @@ void pool_lines(Target target, const Pooling pooling, const Rule rule, Range lin
     const PoolAxis::Span rows = pooling.height.spans[line % pooling.height.output];
     const PoolAxis::Span planes = pooling.depth.spans[slab % pooling.depth.output];
     const Index sample = slab / pooling.depth.output * pooling.depth.input * plane * channels;
+    const Index ahead = std::max<Index>(rows.inputs.size() * width * channels * Index{sizeof(Real)}, 2048);
     for (Index column = 0; column < pooling.width.output; ++column) {
       const PoolAxis::Span columns = pooling.width.spans[column];
       const auto weight = static_cast<Real>(planes.weight * rows.weight * columns.weight);
@@ -69,6 +70,7 @@ void pool_lines(Target target, const Pooling pooling, const Rule rule, Range lin
             const Index start = corner + k * plane + i * width;
             for (Index point = start; point < start + columns.inputs.size(); ++point) {
               const Site input{sample + point * channels + c, static_cast<Int>(point), part};
+              prefetch(x + input.offset, ahead);
               pool_add(target, rule, state, load(x + input.offset, part), input);
             }
           }
@@ -85,6 +87,7 @@ template <bool Accumulate, class Rule>
 LAMINA_INLINE void unpool_line(const Pooling& pooling, const Rule& rule, Index line, Index output_line, double weight,
                                const Real* dy, Real* dx) {
   const Index channels = pooling.channels;
+  const Index ahead = pooling.width.input * channels * Index{sizeof(Real)};
   const Index first_point = line % (pooling.depth.input * pooling.height.input) * pooling.width.input;
   for (Index c = 0; c < channels; c += lanes) {
     const Part part = first_lanes(channels - c);
@@ -98,6 +101,7 @@ LAMINA_INLINE void unpool_line(const Pooling& pooling, const Rule& rule, Index l
         const auto own_weight = static_cast<Real>(weight * pooling.width.spans[o].weight);
         sum += pool_share(Target{}, rule, load(dy + output, part), own_weight, input, output);
       }
+      if (!Accumulate) prefetch(dx + input.offset, ahead);
       store(dx + input.offset, sum, part);
     }
   }

@@ -1,7 +1,7 @@
 // The leaves of product.hpp: a register tile, and the loops that feed it from the first-level cache.
 
 inline constexpr int panel_columns = Target::tile_vectors * lanes;
-inline constexpr Index panel_bytes = Index{32} << 10;
+inline constexpr int panel_values = (32 << 10) / int{sizeof(Real)};
 
 /// One block of a product's depth and up to panel_columns of its columns. Rows of B are whole vectors.
 struct Panel {
@@ -25,6 +25,8 @@ void multiply_tiles(const Product<Real>& product, const Panel& panel, Range rows
     const Real* a[Height];
     LAMINA_UNROLL for (int i = 0; i < Height; ++i) a[i] = panel.a + product.a_rows[std::min(row + i, rows.last - 1)];
 
+    if (product.lookahead != nullptr) product.lookahead->advance(panel.depth * Height * Vectors);
+
     Vec sums[Height][Vectors];
     LAMINA_UNROLL for (int j = 0; j < Vectors; ++j) {
       const Part part = j == Vectors - 1 ? last : first_lanes(lanes);
@@ -32,18 +34,21 @@ void multiply_tiles(const Product<Real>& product, const Panel& panel, Range rows
       LAMINA_UNROLL for (int i = 0; i < Height; ++i) sums[i][j] = start;
     }
 
-    // Successive tiles each fetch one vector's width of the next panel.
-    const Real* ahead = panel.next_b.data + row / Height % Vectors * lanes;
     const Real* b = panel.b.data;
     const Index b_stride = panel.b.stride;
-    const Index ahead_stride = panel.next_b.stride;
+    // The first tiles each fetch one line's width of the next panel.
+    const Index turn = row / Height;
+    const Index ahead_step =
+        turn * detail::cache_line < panel_columns * Index{sizeof(Real)} ? panel.next_b.stride * Index{sizeof(Real)} : 0;
+    Index ahead =
+        reinterpret_cast<std::intptr_t>(panel.next_b.data) + (ahead_step == 0 ? 0 : turn * detail::cache_line);
     for (const Index *offset = panel.a_depth, *end = offset + panel.depth; offset != end; ++offset) {
       Vec weights[Vectors];
       LAMINA_UNROLL for (int j = 0; j < Vectors; ++j) weights[j] = load(b + Index{j} * lanes);
       b += b_stride;
       if constexpr (Height > 1 && Vectors == Target::tile_vectors) {
-        prefetch(ahead);
-        ahead += ahead_stride;
+        prefetch(nullptr, ahead);
+        ahead += ahead_step;
       }
       LAMINA_UNROLL for (int i = 0; i < Height; ++i) {
         const Vec input = splat(a[i][*offset]);
@@ -103,48 +108,57 @@ inline Rows<const Real> panel_of_b(const Product<Real>& product, const Real* b, 
   return copy;
 }
 
-inline void multiply_block(Target /*target*/, const Product<Real>& product) {
-  constexpr Index max_depth = 512;
-  alignas(64) Real buffer[panel_bytes / sizeof(Real)];
-  Index steps[max_depth];
+inline constexpr Index max_depth = 512;
 
+/// How much of the depth to take at a time.
+inline Index depth_block(const Product<Real>& product) {
   const Index width = std::min<Index>(panel_columns, round_up(product.columns, lanes));
-  Index limit = std::min(max_depth, panel_bytes / Index{sizeof(Real)} / width);
-  // Wide weights that are read only once stream from memory best as a few whole rows at a time.
-  if (product.rows <= 8 && product.b_depth * product.depth > (1 << 18) && product.b_columns == 1) limit = 16;
-  const Index block = product.depth <= limit
-                          ? product.depth
-                          : std::min(limit, round_up(divide_up(product.depth, divide_up(product.depth, limit)), lanes));
+  Index limit = std::min(max_depth, Index{panel_values} / width);
+  // Wide weights that few rows use are bound by memory, from which they stream best a few whole rows at a time.
+  const Index stride = std::max(product.b_depth, product.b_columns);
+  if (product.rows <= 64 && stride * (product.b_columns == 1 ? product.depth : product.columns) > Index{1} << 19) {
+    limit = product.b_columns != 1 ? panel_columns : product.rows <= 8 ? 16 : 32;
+  }
+  if (product.depth <= limit) return product.depth;
+  return std::min(limit,
+                  round_up(divide_up(product.depth, divide_up(product.depth, limit)), std::min<Index>(lanes, limit)));
+}
+
+/// Walks the panels in the order in which B lies in memory.
+inline void multiply_block(Target /*target*/, const Product<Real>& product) {
+  alignas(64) Real buffer[panel_values];
+  Index steps[max_depth];
+  const Index block = depth_block(product);
   const bool listed_depth = product.a_depth.table != nullptr;
   if (!listed_depth) {
     for (Index k = 0; k < block; ++k) steps[k] = k * product.a_depth.stride;
   }
 
-  for (Index k = 0; k < product.depth; k += block) {
+  const bool transposed = product.b_columns != 1;
+  for (Index k = 0, j = 0; k < product.depth && j < product.columns;) {
     const Index depth = std::min(block, product.depth - k);
+    const Index columns = std::min<Index>(panel_columns, product.columns - j);
     const bool last_block = k + depth == product.depth;
-    for (Index j = 0; j < product.columns; j += panel_columns) {
-      const Index columns = std::min<Index>(panel_columns, product.columns - j);
-      const Real* b = product.b + k * product.b_depth + j * product.b_columns;
-      const Rows<const Real> panel = panel_of_b(product, b, depth, columns, buffer);
-
-      Rows<const Real> next{panel.data, 0};
-      if (product.b_columns == 1 && j + columns < product.columns) {
-        next = {b + columns, product.b_depth};
-      } else if (product.b_columns == 1 && !last_block) {
-        next = {product.b + (k + depth) * product.b_depth, product.b_depth};
-      }
-      multiply_panel(product, {.a = listed_depth ? product.a : product.a + k * product.a_depth.stride,
-                               .a_depth = listed_depth ? product.a_depth.table + k : steps,
-                               .depth = depth,
-                               .b = panel,
-                               .next_b = next,
-                               .c = product.c + j,
-                               .columns = columns,
-                               .accumulate = product.accumulate || k > 0,
-                               .bias = k == 0 && product.bias != nullptr ? product.bias + j : nullptr,
-                               .rectify = product.rectify && last_block});
-    }
+    const bool last_panel = j + columns == product.columns;
+    const Index next_k = transposed ? (last_block ? 0 : k + depth) : (last_panel ? k + depth : k);
+    const Index next_j = transposed ? (last_block ? j + columns : j) : (last_panel ? 0 : j + columns);
+    const Real* b = product.b + k * product.b_depth + j * product.b_columns;
+    const Rows<const Real> next =
+        last_block && last_panel ? Rows<const Real>{b, 0}
+                                 : Rows<const Real>{product.b + next_k * product.b_depth + next_j * product.b_columns,
+                                                    std::max(product.b_depth, product.b_columns)};
+    multiply_panel(product, {.a = listed_depth ? product.a : product.a + k * product.a_depth.stride,
+                             .a_depth = listed_depth ? product.a_depth.table + k : steps,
+                             .depth = depth,
+                             .b = panel_of_b(product, b, depth, columns, buffer),
+                             .next_b = next,
+                             .c = product.c + j,
+                             .columns = columns,
+                             .accumulate = product.accumulate || k > 0,
+                             .bias = k == 0 && product.bias != nullptr ? product.bias + j : nullptr,
+                             .rectify = product.rectify && last_block});
+    k = next_k;
+    j = next_j;
   }
 }
 

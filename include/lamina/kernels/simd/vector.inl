@@ -133,12 +133,6 @@ LAMINA_INLINE Vec rectified(Vec x) { return maximum(Vec{}, x); }
 /// δ through a ReLU whose output was y.
 LAMINA_INLINE Vec gated(Vec delta, Vec y) { return y > 0 ? delta : Vec{}; }
 
-LAMINA_INLINE void prefetch([[maybe_unused]] const Real* address) {
-#ifndef LAMINA_PLAIN_LANES
-  __builtin_prefetch(address, 0, 2);
-#endif
-}
-
 /// The lanes of a and b in turn, from lane `First` on.
 template <int First, std::size_t... Lane>
 LAMINA_INLINE Vec interleave(Vec a, [[maybe_unused]] Vec b, std::index_sequence<Lane...> /*lanes*/) {

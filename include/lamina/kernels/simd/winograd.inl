@@ -14,7 +14,7 @@ struct Interpolation {
     constexpr const winograd::Constants& c = winograd_constants<Points>;
     result[0] = every_other<pairs>(c.whole, d);
     if constexpr (Points > 1) {
-      result[Points - 1] = every_other<pairs>(c.whole, d + 1);
+      if constexpr (Points % 2 == 0) result[Points - 1] = every_other<pairs>(c.whole, d + 1);
       LAMINA_UNROLL for (int i = 0; i < pairs; ++i) {
         const Vec even = every_other<pairs - 1>(c.without[i], d + 2);
         const Vec odd = every_other<pairs - 1>(c.without[i], d + 1);
@@ -44,7 +44,7 @@ struct Evaluation {
     result[0] = g[0];
     result[Points - 1] = g[Terms - 1];
     if constexpr (Points > 1) {
-      LAMINA_UNROLL for (int i = 0; i < Points / 2 - 1; ++i) {
+      LAMINA_UNROLL for (int i = 0; i < (Points - 1) / 2; ++i) {
         Vec halves[2] = {g[0], g[1] * constant(c.power[i][1])};
         LAMINA_UNROLL for (int k = 2; k < Terms; ++k) halves[k % 2] =
             multiply_add(constant(c.power[i][k]), g[k], halves[k % 2]);
@@ -52,7 +52,7 @@ struct Evaluation {
         result[2 * i + 2] = halves[0] - halves[1];
       }
       if constexpr (Scaled) {
-        LAMINA_UNROLL for (int j = 0; j < Points - 1; ++j) result[j] *= constant(c.scale[j]);
+        LAMINA_UNROLL for (int j = 0; j < Points; ++j) result[j] *= constant(c.scale[j]);
       }
     }
   }
@@ -68,12 +68,12 @@ struct Combination {
     constexpr const winograd::Constants& c = winograd_constants<Points>;
     result[0] = m[0] * constant(Scaled ? c.scale[0] : 1);
     if constexpr (Points > 1) {
-      result[Terms - 1] = m[Points - 1];
-      LAMINA_UNROLL for (int i = 0; i < Points / 2 - 1; ++i) {
+      if constexpr (Points % 2 == 0) result[Terms - 1] = m[Points - 1];
+      LAMINA_UNROLL for (int i = 0; i < (Points - 1) / 2; ++i) {
         const Vec halves[2] = {m[2 * i + 1] + m[2 * i + 2], m[2 * i + 1] - m[2 * i + 2]};
         LAMINA_UNROLL for (int k = 0; k < Terms; ++k) {
           const Vec factor = constant(c.power[i][k] * (Scaled ? c.scale[2 * i + 1] : 1));
-          const bool first = i == 0 && k > 0 && k < Terms - 1;
+          const bool first = i == 0 && k > 0 && (k < Terms - 1 || Points % 2 == 1);
           result[k] = first ? factor * halves[k % 2] : multiply_add(factor, halves[k % 2], result[k]);
         }
       }
@@ -135,15 +135,16 @@ void collect_tile(Rows<const Real> from, const winograd::Tile& to, Index channel
   }
 }
 
-template <int Height, int Width>
-winograd::Transforms<Real> winograd_transforms(Target /*target*/, std::integer_sequence<int, Height, Width> /*taps*/) {
-  constexpr int down = winograd::points_for(Height);
-  constexpr int across = winograd::points_for(Width);
-  constexpr int rows = winograd::outputs_for(Height);
-  constexpr int columns = winograd::outputs_for(Width);
-  return {spread_tile<Interpolation<down>, Interpolation<across>>,
-          spread_tile<Evaluation<down, Height, true>, Evaluation<across, Width, true>>,
-          collect_tile<Combination<down, rows, false>, Combination<across, columns, false>>,
-          spread_tile<Evaluation<down, rows, false>, Evaluation<across, columns, false>>,
-          collect_tile<Combination<down, Height, true>, Combination<across, Width, true>>};
+template <std::size_t Number = 0>
+winograd::Transforms<Real> winograd_transforms(Target target, std::size_t scheme) {
+  if constexpr (Number + 1 < std::size(winograd::schemes)) {
+    if (scheme != Number) return winograd_transforms<Number + 1>(target, scheme);
+  }
+  constexpr winograd::Filtering y = winograd::schemes[Number].down;
+  constexpr winograd::Filtering x = winograd::schemes[Number].across;
+  return {spread_tile<Interpolation<y.points()>, Interpolation<x.points()>>,
+          spread_tile<Evaluation<y.points(), y.taps, true>, Evaluation<x.points(), x.taps, true>>,
+          collect_tile<Combination<y.points(), y.outputs, false>, Combination<x.points(), x.outputs, false>>,
+          spread_tile<Evaluation<y.points(), y.outputs, false>, Evaluation<x.points(), x.outputs, false>>,
+          collect_tile<Combination<y.points(), y.taps, true>, Combination<x.points(), x.taps, true>>};
 }
