@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <iostream>
+#include <limits>
 #include <new>
 #include <string>
 #include <system_error>
@@ -27,7 +28,9 @@ class CommandLine : public CLI::App {
 
   CommandLine(const std::string& name, const Help& help) : CLI::App(help.summary, name), out("out/" + name) {
     option_defaults()->always_capture_default();
-    auto* data_option = add_option("--data", data, help.data)->type_name("PATH")->check(CLI::ExistingPath);
+    auto* data_option = add_option("--data", data, help.data)
+                            ->type_name("PATH")
+                            ->check(CLI::Validator(CLI::ExistingPath).description(""));
     add_option("--out", out, "Where the report, the results and the trained model go")->type_name("DIR");
     add_count("--seed", seed, "The seed of all random choices", 0);
     auto* model_option = add_option("--model", model, "A model that this example saved")->type_name("FILE");

@@ -35,7 +35,8 @@ struct Picture {
 /// All text is plain text.
 class Report {
  public:
-  Report(std::string title, std::string summary) : title_(std::move(title)), summary_(std::move(summary)) {}
+  Report(std::string title, std::string summary, std::ostream& console = std::cout)
+      : title_(std::move(title)), summary_(std::move(summary)), console_(&console) {}
 
   /// A main figure: `key` in the "headline" of results.json, and a card at the top of the page.
   void headline(const std::string& key, double value, const std::string& shown, const std::string& meaning) {
@@ -52,9 +53,14 @@ class Report {
   void table(const Table& table) { body_ += table.html(); }
   /// A section with a table, which is also printed to the console.
   void announce(const std::string& heading, const Table& rows) {
-    std::cout << '\n' << heading << "\n\n" << rows;
+    *console_ << '\n' << heading << "\n\n" << rows;
     section(heading);
     table(rows);
+  }
+  /// A paragraph, which is also printed to the console.
+  void announce(const std::string& words) {
+    *console_ << '\n' << words << '\n';
+    paragraph(words);
   }
   void chart(const Chart& chart) { body_ += chart_html(chart); }
   void confusion(const std::string& title, const std::vector<std::string>& classes, const std::vector<int>& truth,
@@ -88,9 +94,9 @@ class Report {
   void write(const std::filesystem::path& folder) const {
     write_file(folder / "report.html", html());
     write_file(folder / "results.json", json());
-    std::cout << '\n';
-    for (const auto& item : headline_.items()) std::cout << item.key() << " = " << fixed(item.value()) << '\n';
-    std::cout << "\nThe report is " << (folder / "report.html").string() << '\n';
+    *console_ << '\n';
+    for (const auto& item : headline_.items()) *console_ << item.key() << " = " << fixed(item.value()) << '\n';
+    *console_ << "\nThe report is " << (folder / "report.html").string() << '\n';
   }
 
  private:
@@ -138,6 +144,7 @@ svg text { fill: var(--ink); pointer-events: none }
 
   std::string title_;
   std::string summary_;
+  std::ostream* console_;
   std::string cards_;
   std::string body_;
   Json headline_ = Json::object();

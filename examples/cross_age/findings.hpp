@@ -135,17 +135,23 @@ class Findings {
     Chart losses{"Training loss as each step ends", {"step"}, {.label = "cross-entropy", .logarithmic = true}};
     tabulate(&Scores::loss, 3, losses);
     for (Curve& curve : losses.curves) curve.margin.clear();
-    Curve reach{"drift", {}, {}};
-    std::cout << "\nThe drift model's reach in each step:";
+    Curve reach{"the drift model's reach", {}, {}};
+    std::string reaches = "The drift model's reach in each step:";
     for (int step = 1; step <= steps; ++step) {
       const Spread spread = at(drift_, &Scores::reach, static_cast<std::size_t>(step));
       reach.x.push_back(step);
       reach.y.push_back(spread.mean);
       reach.margin.push_back(spread.deviation);
-      std::cout << ' ' << fixed(spread.mean);
+      reaches += ' ' + fixed(spread.mean);
     }
-    std::cout << '\n';
     report.section("Training");
+    if (const double worst = *std::max_element(losses.curves[0].y.begin(), losses.curves[0].y.end());
+        worst > goal_loss) {
+      report.announce(
+          text("The plain net ended a step at a training loss of ", fixed(worst, 2),
+               ", so the comparison means little. Try more --epochs or --primary-epochs, or another --rate."));
+    }
+    report.announce(reaches);
     report.paragraph(
         "Reach is how many steps ahead the drift model extends each person's change. Unless --reach fixes it, it is "
         "measured on the training photos: long where they follow a trend, and near zero where they only vary.");

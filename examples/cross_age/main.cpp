@@ -24,7 +24,7 @@ struct Options : CommandLine {
                      .predict = "Photos of the people that the model learned"}) {
     add_option("--morph", morph, "A folder per person, and perhaps landmarks.csv: people are paired and morphed")
         ->type_name("DIR")
-        ->check(CLI::ExistingDirectory)
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
         ->excludes("--data", "--predict");
     add_count("--people", people, "The number of drawn faces", 2)->excludes("--data", "--morph");
     add_count("--repeats", repeats, "Runs with other weights and other pairs or drawn faces, for mean and spread");
@@ -45,6 +45,21 @@ struct Options : CommandLine {
   Index repeats = 1;
   Index per_step = 2;
   Settings settings;
+};
+
+/// A line that others add to. It ends with the time taken, before any error is printed.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const std::string& opening) { std::cout << opening; }
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    std::cout << " (" << fixed(std::chrono::duration<double>(Clock::now() - start_).count()) << " s)" << std::endl;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
 };
 
 struct Cast {
@@ -78,13 +93,12 @@ void train(const Options& options) {
   std::string summary;
   std::string layers;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
     const Random random = Random(options.seed).fork(repeat);
     const Series series(cast.people(random.fork(0)), settings.size.input, options.per_step);
     summary = text(series.people().size(), " identities, a primary step and ", series.steps(), " more, ",
                    series.fresh(series.target()), " target photos, ", options.repeats, " repeat(s).");
     if (repeat == 0) std::cout << summary << "\n\n";
-    std::cout << "Repeat " << repeat + 1 << " of " << options.repeats << ':';
+    const ProgressLine progress(text("Repeat ", repeat + 1, " of ", options.repeats, ':'));
     outcomes.push_back(Run(series, settings, random.fork(1).bits()).perform([&](Net& net) {
       if (repeat > 0) return;
       layers = text(net);
@@ -93,8 +107,6 @@ void train(const Options& options) {
       set_note(net, "classes", names);
       save(net, Path(options.out) / "model.safetensors");
     }));
-    std::cout << " (" << fixed(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()) << " s)"
-              << std::endl;
   }
 
   Report report("Recognising faces across ages", cast.description + ": " + summary);

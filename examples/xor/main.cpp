@@ -58,7 +58,8 @@ void compare_with_paper(Report& report, const Patterns& patterns, std::uint64_t 
     table.add({row.name, text(row.schedule.rate), text(row.schedule.momentum),
                grouped(row.cycles) + " ± " + grouped(row.deviation), measured,
                with_sign((spread.mean - row.cycles) / row.deviation), text(cycles.size(), " of ", runs)});
-    if (row.key != nullptr) report.headline(row.key, spread.mean, measured, "cycles at " + describe(row.schedule));
+    if (row.key != nullptr)
+      report.headline(row.key, spread.mean, grouped(spread.mean), "cycles at " + describe(row.schedule));
     rows[row.name] = {{"rate", row.schedule.rate}, {"momentum", row.schedule.momentum}, {"paper", row.cycles},
                       {"mean", spread.mean},       {"deviation", spread.deviation},     {"cycles", cycles}};
   }
