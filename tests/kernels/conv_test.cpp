@@ -131,8 +131,8 @@ Passes<T> passes_of(Algorithm algorithm, const Convolution& conv) {
         [](auto& ws, auto& c, auto* x, auto& w, auto* y, auto& e) { lanewise::input_delta(ws, c, x, w.values, y, e); },
         lanewise::gradient<T>};
   }
-  if constexpr (has_winograd<T>) {
-    if (algorithm == Algorithm::winograd) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (algorithm == Algorithm::winograd && has_winograd<T>()) {
       return {winograd::output<T>, conv.window[0].stride == 1 ? winograd::input_delta<T> : conv_input_delta<T>,
               winograd::gradient<T>};
     }
@@ -143,7 +143,7 @@ Passes<T> passes_of(Algorithm algorithm, const Convolution& conv) {
 template <class T>
 void check(const Case& c, Algorithm algorithm) {
   const Passes<T> passes = passes_of<T>(algorithm, c.conv);
-  const bool transforms = has_winograd<T> && (algorithm == Algorithm::winograd || algorithm == Algorithm::dense);
+  const bool transforms = has_winograd<T>() && (algorithm == Algorithm::winograd || algorithm == Algorithm::dense);
   const double allowed = transforms ? 1e-4 : tolerance<T>;
   Workspace workspace{.scratch = {}, .threads = c.threads};
   const auto x = as<T>(c.x);
@@ -240,6 +240,7 @@ TEST_CASE("dense passes agree with plain loops at every remainder of the registe
 }
 
 TEST_CASE("packed filters are kept while the weights' version stays, and renewed when it changes", "[kernels]") {
+  if (!has_winograd<float>()) return;
   Random random(14);
   const Case c({2, 5, 7, 1, {{Axis{}, make_axis(6, 3, 1, 1, 1, 1), make_axis(9, 3, 1, 1, 1, 1)}}}, random);
   Workspace workspace{.scratch = {}, .threads = 1, .steady_weights = true};

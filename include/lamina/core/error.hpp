@@ -37,14 +37,16 @@ class Printable {
   void (*print_)(std::ostream&, const void*) = nullptr;
 };
 
-inline std::string join(std::initializer_list<Printable> parts) {
+[[gnu::cold, gnu::noinline]] inline std::string join(std::initializer_list<Printable> parts) {
   std::ostringstream out;
   out.imbue(std::locale::classic());
   for (const Printable& part : parts) part.print(out);
   return out.str();
 }
 
-[[noreturn]] inline void raise(std::initializer_list<Printable> parts) { throw Error(join(parts)); }
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise(std::initializer_list<Printable> parts) {
+  throw Error(join(parts));
+}
 
 /// The parts printed one after another, whatever the program's locale.
 template <class... Parts>

@@ -26,7 +26,7 @@ struct FreeBlock {
 using Block = std::unique_ptr<std::byte, FreeBlock>;
 
 /// Uninitialised memory that starts on a cache line. Large blocks ask for huge pages, which spare the TLB.
-inline Block allocate(Index bytes) {
+[[gnu::noinline]] inline Block allocate(Index bytes) {
   constexpr Index huge_page = Index{2} << 20;
   const bool huge = bytes >= huge_page;
   const std::align_val_t alignment{to_size(huge ? huge_page : cache_line)};
@@ -66,7 +66,7 @@ class Arena {
   template <class Item>
   Item* take(Index count) {
     static_assert(std::is_trivially_destructible_v<Item>, "an arena runs no destructors");
-    const Index bytes = detail::round_up(count * Index{sizeof(Item)}, detail::cache_line);
+    const Index bytes = detail::round_up(count * Index{sizeof(Item[1])}, detail::cache_line);
     if (top_.chunk == chunks_.size() || top_.used + bytes > chunks_[top_.chunk].size) move_to_room_for(bytes);
     void* start = chunks_[top_.chunk].memory.get() + top_.used;
     top_.used += bytes;
@@ -96,7 +96,7 @@ class Arena {
     Index size;
   };
 
-  void move_to_room_for(Index bytes) {
+  [[gnu::noinline]] void move_to_room_for(Index bytes) {
     const std::size_t next = top_.used == 0 ? top_.chunk : top_.chunk + 1;
     if (next == chunks_.size() || chunks_[next].size < bytes) {
       const Index size = std::max<Index>(bytes, 1 << 14);

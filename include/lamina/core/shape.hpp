@@ -76,13 +76,7 @@ class Shape {
   Shape sample() const { return {begin() + checked(0) + 1, end()}; }
 
   void push_back(Index size) {
-    require(rank_ < max_rank, "a shape has at most ", max_rank, " axes");
-    require(size >= 0, "a size cannot be negative, found ", size);
-    constexpr Index small = Index{1} << (std::numeric_limits<Index>::digits / 2 - 4);
-    constexpr Index limit = small * small;  // leaves room to count bytes, and for products with small factors
-    if (size >= small || span_ >= small) {
-      require(size <= limit / span_, "too many elements: ", *this, " times ", size);
-    }
+    if (rank_ == max_rank || size < 0 || size >= small || span_ >= small) check_growth(size);
     sizes_[static_cast<std::size_t>(rank_++)] = size;
     elements_ *= size;
     span_ *= std::max<Index>(size, 1);
@@ -97,8 +91,19 @@ class Shape {
   }
 
  private:
+  static constexpr Index small = Index{1} << (std::numeric_limits<Index>::digits / 2 - 4);
+
+  // The rare paths stay out of line, since shapes are handled everywhere.
+  [[gnu::noinline]] void check_growth(Index size) const {
+    constexpr Index limit = small * small;  // leaves room to count bytes, and for products with small factors
+    require(rank_ < max_rank, "a shape has at most ", max_rank, " axes");
+    require(size >= 0, "a size cannot be negative, found ", size);
+    require(size <= limit / span_, "too many elements: ", *this, " times ", size);
+  }
+  [[noreturn, gnu::noinline]] void lacks(Index axis) const { fail("shape ", *this, " has no axis ", axis); }
+
   std::size_t checked(Index axis) const {
-    require(axis >= -rank_ && axis < rank_, "shape ", *this, " has no axis ", axis);
+    if (axis < -rank_ || axis >= rank_) lacks(axis);
     return static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis);
   }
 

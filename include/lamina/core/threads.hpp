@@ -48,6 +48,13 @@ inline int default_threads() {
 
 inline std::atomic<int> chosen_threads{0};
 
+/// Out of line, so that each loop's body is compiled once.
+[[gnu::noinline]] inline void run_loop(Index tasks, int workers, ThreadPool::Call call, const void* function) {
+  const auto used = static_cast<int>(std::min<Index>({tasks, workers, max_threads}));
+  if (used > 1 && ThreadPool::instance().try_run(tasks, used, call, function)) return;
+  for (Index task = 0; task < tasks; ++task) call(function, task, 0);
+}
+
 }  // namespace detail
 
 /// The number of threads that a call may use: by default LAMINA_THREADS, or else the process's CPU allowance.
@@ -69,12 +76,10 @@ inline void set_threads(int count) {
 /// the threads, which includes any loop around this one, the calling thread does all the tasks.
 template <class Function>
 void parallel_for(Index tasks, int workers, const Function& function) {
-  const auto call = [](const void* erased, Index task, int worker) {
-    (*static_cast<const Function*>(erased))(task, worker);
-  };
-  const auto used = static_cast<int>(std::min<Index>({tasks, workers, detail::max_threads}));
-  if (used > 1 && detail::ThreadPool::instance().try_run(tasks, used, call, &function)) return;
-  for (Index task = 0; task < tasks; ++task) function(task, 0);
+  detail::run_loop(
+      tasks, workers,
+      [](const void* erased, Index task, int worker) { (*static_cast<const Function*>(erased))(task, worker); },
+      &function);
 }
 
 /// Calls function(task) for each task in [0, tasks), on Lamina's threads.

@@ -11,10 +11,6 @@ namespace lamina::kernels {
 
 enum class Algorithm { dense, direct, lanewise, winograd };
 
-/// Winograd trades a little precision for speed, which is not what double is for.
-template <class T>
-inline constexpr bool has_winograd = std::is_same_v<T, float>;
-
 /// Whether each output reads only the input at its own position, which makes the convolution a dense layer.
 inline bool is_pointwise(const Convolution& conv) {
   return conv.groups == 1 && std::all_of(conv.window.axes.begin(), conv.window.axes.end(), [](const Axis& axis) {
@@ -30,7 +26,7 @@ template <class T>
 Algorithm cheapest(const Convolution& conv, Index direct_cost, bool may_transform, bool steady_weights) {
   constexpr Index never = std::numeric_limits<Index>::max();
   const Index lanewise_cost = conv.groups > 1 ? lanewise::operations<T>(conv) : never;
-  const Index winograd_cost = has_winograd<T> && may_transform && winograd::applies(conv)
+  const Index winograd_cost = has_winograd<T>() && may_transform && winograd::applies(conv)
                                   ? winograd::operations<T>(winograd::Tiling(conv), !steady_weights)
                                   : never;
   if (direct_cost <= std::min(lanewise_cost, winograd_cost)) return Algorithm::direct;
@@ -54,7 +50,7 @@ void conv_output(Workspace& workspace, const Convolution& conv, const T* x, cons
   const Algorithm algorithm = output_algorithm<T>(conv, workspace.steady_weights);
   if (algorithm == Algorithm::dense) return dense_output(workspace, dense_sizes(conv), x, weights.values, y, epilogue);
   if (algorithm == Algorithm::lanewise) return lanewise::output(workspace, conv, x, weights.values, y, epilogue);
-  if constexpr (has_winograd<T>) {
+  if constexpr (std::is_same_v<T, float>) {
     if (algorithm == Algorithm::winograd) return winograd::output(workspace, conv, x, weights, y, epilogue);
   }
   direct::output(workspace, conv, x, weights.values, y, epilogue);
@@ -68,7 +64,7 @@ void conv_input_delta(Workspace& workspace, const Convolution& conv, const T* dy
   if (algorithm == Algorithm::dense)
     return dense_input_delta(workspace, dense_sizes(conv), dy, weights.values, dx, epilogue);
   if (algorithm == Algorithm::lanewise) return lanewise::input_delta(workspace, conv, dy, weights.values, dx, epilogue);
-  if constexpr (has_winograd<T>) {
+  if constexpr (std::is_same_v<T, float>) {
     if (algorithm == Algorithm::winograd) return winograd::input_delta(workspace, conv, dy, weights, dx, epilogue);
   }
   direct::input_delta(workspace, conv, dy, weights.values, dx, epilogue);
@@ -80,7 +76,7 @@ void conv_gradient(Workspace& workspace, const Convolution& conv, const T* x, co
   const Algorithm algorithm = output_algorithm<T>(conv, false);
   if (algorithm == Algorithm::dense) return dense_gradient(workspace, dense_sizes(conv), x, dy, weights, bias);
   if (algorithm == Algorithm::lanewise) return lanewise::gradient(workspace, conv, x, dy, weights, bias);
-  if constexpr (has_winograd<T>) {
+  if constexpr (std::is_same_v<T, float>) {
     if (algorithm == Algorithm::winograd) return winograd::gradient(workspace, conv, x, dy, weights, bias);
   }
   direct::gradient(workspace, conv, x, dy, weights, bias);

@@ -53,7 +53,7 @@ struct Range {
 };
 
 /// Part `index` of [0, size) cut into `parts` that are as equal as cuts at multiples of `unit` allow.
-inline Range share(Index size, Index parts, Index index, Index unit = 1) {
+[[gnu::noinline]] inline Range share(Index size, Index parts, Index index, Index unit = 1) {
   if (parts == 1) return {0, size};
   const Index units = divide_up(size, unit);
   return {std::min(size, units * index / parts * unit), std::min(size, units * (index + 1) / parts * unit)};
@@ -69,6 +69,13 @@ struct TargetTraits {
 #endif
   /// Vectors across the register tile: six rows of them, and one row of operands, must fit.
   static constexpr int tile_vectors = Registers / 8;
+  /// Winograd trades a little precision for speed, which is not what double is for. Few x86 CPUs lack AVX2, and
+  /// leaving it out for those shortens every build.
+#ifdef LAMINA_X86_TARGETS
+  static constexpr bool has_winograd = Bytes > 16;
+#else
+  static constexpr bool has_winograd = std::is_same_v<T, float>;
+#endif
 };
 
 #ifdef __aarch64__
@@ -110,6 +117,11 @@ Index lanes_of() {
 template <class T>
 Index panel_of() {
   return dispatch<T>([](auto target) { return target.lanes * target.tile_vectors; });
+}
+
+template <class T>
+bool has_winograd() {
+  return dispatch<T>([](auto target) { return target.has_winograd; });
 }
 
 /// Treats denormal numbers as zero while it lives: they can slow arithmetic a hundredfold.

@@ -50,20 +50,26 @@ inline Isa supported_isa(std::string_view asker, std::string_view name) {
   fail(asker, ": expected an instruction set of this CPU (", names, "), found \"", name, '"');
 }
 
-inline std::atomic<Isa>& chosen_isa() {
-  static std::atomic<Isa> isa = [] {
-    const char* name = std::getenv("LAMINA_ISA");
-    return name == nullptr || *name == '\0' ? supported_isas().back() : supported_isa("LAMINA_ISA", name);
-  }();
+inline std::atomic<int> chosen_isa{-1};
+
+[[gnu::cold, gnu::noinline]] inline Isa choose_default_isa() {
+  const char* name = std::getenv("LAMINA_ISA");
+  const Isa isa = name == nullptr || *name == '\0' ? supported_isas().back() : supported_isa("LAMINA_ISA", name);
+  chosen_isa = static_cast<int>(isa);
   return isa;
 }
 
 }  // namespace detail
 
 /// The instruction set in use: by default LAMINA_ISA, or else the fastest that the CPU has.
-inline Isa isa() { return detail::chosen_isa().load(std::memory_order_relaxed); }
+inline Isa isa() {
+  const int chosen = detail::chosen_isa.load(std::memory_order_relaxed);
+  return chosen < 0 ? detail::choose_default_isa() : static_cast<Isa>(chosen);
+}
 
 /// Throws if the CPU lacks it. No model may be running meanwhile.
-inline void set_isa(Isa isa) { detail::chosen_isa() = detail::supported_isa("set_isa", to_string(isa)); }
+inline void set_isa(Isa isa) {
+  detail::chosen_isa = static_cast<int>(detail::supported_isa("set_isa", to_string(isa)));
+}
 
 }  // namespace lamina

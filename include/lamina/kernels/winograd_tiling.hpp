@@ -47,7 +47,10 @@ class Tiling {
   std::size_t scheme() const { return static_cast<std::size_t>(scheme_ - schemes); }
   template <class T>
   Transforms<T> transforms() const {
-    return dispatch<T>([&](auto target) { return winograd_transforms(target, scheme()); });
+    return dispatch<T>([&](auto target) {
+      if constexpr (decltype(target)::has_winograd) return winograd_transforms(target, scheme());
+      return Transforms<T>{};
+    });
   }
 
   Index points() const { return scheme_->points(); }

@@ -50,18 +50,18 @@ struct Named {
 template <Scalar T>
 struct Fields {
   template <class Setting>
-  void option(std::string key, Setting& setting) {
+  [[gnu::cold]] void option(std::string key, Setting& setting) {
     options.emplace_back(std::move(key), setting, false);
   }
   template <class Setting>
-  void required(std::string key, Setting& setting) {
+  [[gnu::cold]] void required(std::string key, Setting& setting) {
     options.emplace_back(std::move(key), setting, true);
   }
   /// An absent parameter or buffer is left out.
-  void parameter(std::string name, Parameter<T>& tensor) {
+  [[gnu::cold]] void parameter(std::string name, Parameter<T>& tensor) {
     if (!tensor.empty()) parameters.push_back({std::move(name), &tensor});
   }
-  void buffer(std::string name, Buffer<T>& tensor) {
+  [[gnu::cold]] void buffer(std::string name, Buffer<T>& tensor) {
     if (!tensor.empty()) buffers.push_back({std::move(name), &tensor});
   }
 

@@ -67,7 +67,7 @@ struct Setup {
 
   /// Weights of a unit that sums `fan_in` inputs, each of which feeds `fan_out` units.
   template <class T>
-  Tensor<T> weights(const Shape& shape, const Init& init, Index fan_in, Index fan_out) {
+  [[gnu::cold]] Tensor<T> weights(const Shape& shape, const Init& init, Index fan_in, Index fan_out) {
     if (init.rule == Init::range) return uniform<T>(shape, init.low, init.high);
     const bool he = init.rule == Init::he || (init.rule == Init::automatic && rectified);
     const double limit = std::sqrt(6 / static_cast<double>(he ? fan_in : fan_in + fan_out));
@@ -75,7 +75,7 @@ struct Setup {
   }
 
   template <class T>
-  Tensor<T> biases(const Shape& shape, const Init& init) {
+  [[gnu::cold]] Tensor<T> biases(const Shape& shape, const Init& init) {
     return init.rule == Init::range ? uniform<T>(shape, init.low, init.high) : zeros<T>(shape);
   }
 
@@ -86,7 +86,7 @@ struct Setup {
   }
 
   template <class T>
-  Tensor<T> uniform(const Shape& shape, double low, double high) {
+  [[gnu::hot, gnu::noinline]] Tensor<T> uniform(const Shape& shape, double low, double high) {
     auto values = Tensor<T>::uninitialized(shape);
     if (blank) return values;
     for (T& value : values) value = static_cast<T>(random.uniform(low, high));

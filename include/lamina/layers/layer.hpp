@@ -121,11 +121,11 @@ class LayerOf : public Layer<T> {
     return std::move(static_cast<Derived&>(*this));
   }
 
-  std::unique_ptr<Layer<T>> clone() const final {
+  [[gnu::cold]] std::unique_ptr<Layer<T>> clone() const final {
     return std::unique_ptr<Layer<T>>(new Derived(static_cast<const Derived&>(*this)));
   }
 
-  std::unique_ptr<Layer<typename Layer<T>::OtherScalar>> twin() const final {
+  [[gnu::cold]] std::unique_ptr<Layer<typename Layer<T>::OtherScalar>> twin() const final {
     using Other = typename Layer<T>::OtherScalar;
     using Twin = typename detail::LayerClass<Derived>::template With<Other>;
     if constexpr (std::is_void_v<Twin>) {

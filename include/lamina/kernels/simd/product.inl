@@ -90,11 +90,10 @@ void multiply_panel(const Product<Real>& product, const Panel& panel) {
   if (short_rows > 0) multiply_tiles<4, Vectors>(product, panel, {product.rows - short_rows, product.rows});
 }
 
-/// Part of B as a panel: in place if that is as fast, and otherwise copied to `buffer`.
+/// Part of B as a panel: in place if that is as fast, and otherwise copied.
 inline Rows<const Real> panel_of_b(const Product<Real>& product, const Real* b, Index depth, Index columns,
-                                   Real* buffer) {
-  const Index width = round_up(columns, lanes);
-  const Rows<Real> copy{buffer, width};
+                                   Rows<Real> copy) {
+  const Index width = copy.stride = round_up(columns, lanes);
   if (product.b_columns != 1) {
     transpose_block(Target{}, columns, depth, {b, product.b_columns}, copy);
     return copy;
@@ -150,7 +149,7 @@ inline void multiply_block(Target /*target*/, const Product<Real>& product) {
     multiply_panel(product, {.a = listed_depth ? product.a : product.a + k * product.a_depth.stride,
                              .a_depth = listed_depth ? product.a_depth.table + k : steps,
                              .depth = depth,
-                             .b = panel_of_b(product, b, depth, columns, buffer),
+                             .b = panel_of_b(product, b, depth, columns, {buffer, 0}),
                              .next_b = next,
                              .c = product.c + j,
                              .columns = columns,
