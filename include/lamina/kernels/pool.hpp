@@ -71,7 +71,9 @@ struct MaxRule {
   const T* gate = nullptr;  ///< backward: the output, if δ is to be zero where the input was <= 0
 };
 
-struct MeanRule {};
+struct MeanRule {
+  bool squared = false;  ///< backward: the weights' squares, for a curvature pass
+};
 
 }  // namespace lamina::kernels
 

@@ -27,6 +27,8 @@ class Activation : public SameShapeLayer<Derived, T> {
   explicit Activation(std::string name, Formula formula = {})
       : SameShapeLayer<Derived, T>(std::move(name)), formula_(formula) {}
 
+  Traits traits() const override { return {.positionwise = true, .curvature = Curvature::pointwise}; }
+
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const final {
     const kernels::Activate<T, Formula> operation{formula_, input.data(), output.data()};
     kernels::pointwise<T>(context.workspace(), input.size(), operation, this->traits().relu ? 4 : 16);
@@ -52,7 +54,9 @@ class ReLU : public detail::Activation<ReLU<T>, kernels::Relu> {
  public:
   explicit ReLU(const NameOption& options = {}) : ReLU::Activation(options.name) {}
   std::string_view type() const override { return "relu"; }
-  Traits traits() const override { return {.rectifier = true, .relu = true}; }
+  Traits traits() const override {
+    return {.rectifier = true, .relu = true, .positionwise = true, .curvature = Curvature::routing};
+  }
 };
 
 /// 1 / (1 + e^-x).
@@ -76,6 +80,7 @@ class Softmax : public SameShapeLayer<Softmax<T>> {
  public:
   explicit Softmax(const NameOption& options = {}) : SameShapeLayer<Softmax>(options.name) {}
   std::string_view type() const override { return "softmax"; }
+  Traits traits() const override { return {.positionwise = true}; }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
     const Index columns = input.shape().back();

@@ -1,6 +1,7 @@
 // AnyLayer: a layer of any class as a value, and the one way in which containers and models call a layer.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <utility>
 
@@ -102,7 +103,7 @@ class AnyLayer {
       const Arena::Scope scope(context.workspace().scratch);
       if (pass.input_delta.empty() && !traits_.skips_input_delta)
         pass.input_delta = context.scratch(pass.input.shape());
-      layer_->backward(pass, context);
+      context.curvature() ? pass_curvature(pass, context) : layer_->backward(pass, context);
     } catch (const Error&) {
       rethrow_named();
     }
@@ -125,6 +126,23 @@ class AnyLayer {
   }
 
  private:
+  void pass_curvature(Backward<T> pass, Context<T>& context) {
+    require(traits_.curvature != Curvature::none, "it has no curvature pass");
+    if (traits_.curvature == Curvature::pointwise) {
+      const TensorView<T> halfway = context.scratch(pass.input.shape());
+      layer_->backward({pass.input, pass.output, pass.output_delta, halfway}, context);
+      pass.output_delta = halfway;
+    }
+    if (traits_.curvature != Curvature::linear) return layer_->backward(pass, context);
+
+    const TensorView<T> squares = context.scratch(pass.input.shape());
+    squares.array() = pass.input.array().square();
+    pass.input = squares;
+    std::list<typename Stored<T>::Squared> weights;
+    for (const auto& named : layer_->fields().parameters) weights.emplace_back(*named.item);
+    layer_->backward(pass, context);
+  }
+
   [[noreturn]] void rethrow_named() const {
     try {
       throw;

@@ -45,7 +45,11 @@ class Branches : public LayerOf<Derived, T> {
   void list(Fields<T>& fields) final { fields.branches = &branches_; }
 
   Traits traits() const final {
-    Traits result{.rectifier = true, .fuses_relu = true, .gates_delta = true, .skips_input_delta = true};
+    Traits result{.rectifier = true,
+                  .fuses_relu = true,
+                  .gates_delta = true,
+                  .skips_input_delta = true,
+                  .curvature = Curvature::routing};
     for (const AnyLayer<T>& branch : branches_) {
       const Traits traits = branch->traits();
       result.weighted = result.weighted || traits.weighted;

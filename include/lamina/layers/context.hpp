@@ -29,6 +29,7 @@ struct PassState {
   Arena kept;
   bool keeps = false;    // a backward pass may follow
   bool updates = false;  // the pass lasts until the weights have been updated
+  bool curvature = false;
   std::span<const int> groups;
   const Visitor<T>* visitor = nullptr;
 };
@@ -49,6 +50,8 @@ class Context {
   bool keeps() const { return pass_->keeps; }
   /// Whether kept memory lasts until the weights have been updated, as Parameter::defer_gradient needs.
   bool updates() const { return pass_->updates; }
+  /// Whether the backward pass under way carries curvature rather than δ.
+  bool curvature() const { return pass_->curvature; }
   /// A generator at the start of this call's own stream, so that the backward pass can draw the same numbers again.
   Random random() const { return random_; }
   /// A group id per sample, if the trainer has them. Always empty in prediction.

@@ -68,7 +68,11 @@ class Conv : public LayerOf<Conv<Rank, T>> {
 
   std::string_view type() const override { return "conv"; }
   Traits traits() const override {
-    return {.weighted = true, .fuses_relu = true, .gates_delta = true, .skips_input_delta = true};
+    return {.weighted = true,
+            .fuses_relu = true,
+            .gates_delta = true,
+            .skips_input_delta = true,
+            .curvature = Curvature::linear};
   }
 
   void list(Fields<T>& fields) override {

@@ -22,7 +22,12 @@ class Dense : public LayerOf<Dense<T>> {
 
   std::string_view type() const override { return "dense"; }
   Traits traits() const override {
-    return {.weighted = true, .fuses_relu = true, .gates_delta = true, .skips_input_delta = true};
+    return {.weighted = true,
+            .fuses_relu = true,
+            .gates_delta = true,
+            .skips_input_delta = true,
+            .positionwise = true,
+            .curvature = Curvature::linear};
   }
 
   void list(Fields<T>& fields) override {

@@ -16,7 +16,11 @@ class Dropout : public SameShapeLayer<Dropout<T>> {
 
   std::string_view type() const override { return "dropout"; }
   Traits traits() const override {
-    return {.gates_delta = true, .idle_in_training = rate_ == 0, .idle_in_prediction = true};
+    return {.gates_delta = true,
+            .idle_in_training = rate_ == 0,
+            .idle_in_prediction = true,
+            .positionwise = true,
+            .curvature = Curvature::pointwise};
   }
   void list(Fields<T>& fields) override { fields.option("rate", rate_); }
   void build(const Shape& /*input*/, Setup& /*setup*/) override {

@@ -16,7 +16,7 @@ class Flatten : public LayerOf<Flatten<T>> {
   std::string_view type() const override { return "flatten"; }
   Traits traits() const override {
     const bool in_order = input_.elements() == input_.back() || input_.back() == 1;
-    return {.idle_in_training = in_order, .idle_in_prediction = in_order};
+    return {.idle_in_training = in_order, .idle_in_prediction = in_order, .curvature = Curvature::routing};
   }
   void list(Fields<T>& /*fields*/) override {}
   void build(const Shape& input, Setup& /*setup*/) override { input_ = input; }

@@ -14,6 +14,16 @@
 
 namespace lamina {
 
+/// How a layer passes back the diagonal Gauss-Newton curvature c: c(x_j) = Σ_i (∂y_i/∂x_j)² c(y_i), and likewise for
+/// its parameters. In every case the backward pass does the work, with c in place of δ.
+enum class Curvature {
+  none,       ///< it cannot, and a curvature pass through it is an error
+  routing,    ///< every derivative is 0 or 1, so the backward pass is right as it is
+  pointwise,  ///< without parameters, and each output depends on one input: the backward pass runs twice
+  linear,     ///< linear in the input and in the weights: the backward pass runs on the squares of both
+  own         ///< the backward pass asks Context::curvature()
+};
+
 /// What a Sequence may assume of a layer. All false is right for any layer; each true one saves work.
 struct Traits {
   bool weighted = false;           ///< sums weighted inputs, so the layers before it do not feed what follows it
@@ -24,6 +34,8 @@ struct Traits {
   bool skips_input_delta = false;  ///< accepts an empty Backward::input_delta when nobody needs that δ
   bool idle_in_training = false;   ///< in training, the output is the input under another shape or the same
   bool idle_in_prediction = false;
+  bool positionwise = false;  ///< in prediction, each position's output depends on that position's channels alone
+  Curvature curvature = Curvature::none;
 };
 
 /// The options of a layer that has no others.

@@ -25,6 +25,21 @@ class Stored {
     Stored& stored_;
   };
 
+  /// Replaces each value by its square for as long as it lives.
+  class Squared {
+   public:
+    explicit Squared(Stored& stored) : stored_(stored), original_(stored.values_) {
+      stored.edit().array() *= original_.array();
+    }
+    Squared(const Squared&) = delete;
+    Squared& operator=(const Squared&) = delete;
+    ~Squared() { std::copy(original_.begin(), original_.end(), stored_.edit().data()); }
+
+   private:
+    Stored& stored_;
+    Tensor<T> original_;
+  };
+
   /// Absent, as the bias of a layer without one is.
   Stored() = default;
   /// Files keep PyTorch's axis order: their axis i is axis file_axes[i] of `values`. Without axes the two agree.

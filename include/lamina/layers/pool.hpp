@@ -87,7 +87,7 @@ class MaxPool : public LayerOf<MaxPool<Rank, T>> {
       : LayerOf<MaxPool>(options.name), windows_(Rank, std::move(window), options) {}
 
   std::string_view type() const override { return "max_pool"; }
-  Traits traits() const override { return {.gates_delta = true}; }
+  Traits traits() const override { return {.gates_delta = true, .curvature = Curvature::routing}; }
   void list(Fields<T>& fields) override { windows_.list(fields); }
   void build(const Shape& input, Setup& /*setup*/) override { windows_.check(input); }
   Shape output_shape(const Shape& input) const override { return windows_.output_shape(input); }
@@ -123,6 +123,7 @@ class AvgPool : public LayerOf<AvgPool<Rank, T>> {
         count_include_pad_(options.count_include_pad) {}
 
   std::string_view type() const override { return "avg_pool"; }
+  Traits traits() const override { return {.curvature = Curvature::own}; }
   void list(Fields<T>& fields) override {
     windows_.list(fields);
     fields.option("count_include_pad", count_include_pad_);
@@ -136,8 +137,8 @@ class AvgPool : public LayerOf<AvgPool<Rank, T>> {
   }
   void backward(const Backward<T>& pass, Context<T>& context) override {
     const auto pooling = windows_.pooling(context.workspace(), pass.input.shape(), count_include_pad_);
-    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{}, pass.output_delta.data(),
-                              pass.input_delta.data());
+    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{context.curvature()},
+                              pass.output_delta.data(), pass.input_delta.data());
   }
 
  private:
@@ -168,6 +169,7 @@ class GlobalAvgPool : public LayerOf<GlobalAvgPool<Rank, T>> {
   explicit GlobalAvgPool(const NameOption& options = {}) : LayerOf<GlobalAvgPool>(options.name) {}
 
   std::string_view type() const override { return "global_avg_pool"; }
+  Traits traits() const override { return {.curvature = Curvature::own}; }
   void list(Fields<T>& /*fields*/) override {}
   void build(const Shape& /*input*/, Setup& /*setup*/) override {}
   Shape output_shape(const Shape& input) const override { return detail::global_pool_shape(input, Rank); }
@@ -178,8 +180,8 @@ class GlobalAvgPool : public LayerOf<GlobalAvgPool<Rank, T>> {
   }
   void backward(const Backward<T>& pass, Context<T>& context) override {
     const auto pooling = detail::global_pooling(context.workspace(), pass.input.shape());
-    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{}, pass.output_delta.data(),
-                              pass.input_delta.data());
+    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{context.curvature()},
+                              pass.output_delta.data(), pass.input_delta.data());
   }
 };
 

@@ -45,7 +45,8 @@ class Sequence : public LayerOf<Sequence<T>> {
     Traits result{.rectifier = rectified_from(0, false),
                   .skips_input_delta = true,
                   .idle_in_training = true,
-                  .idle_in_prediction = true};
+                  .idle_in_prediction = true,
+                  .curvature = Curvature::routing};
     for (const AnyLayer<T>& layer : layers_) {
       const Traits traits = layer->traits();
       const bool always_runs = !traits.idle_in_training && !traits.idle_in_prediction;

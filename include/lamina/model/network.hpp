@@ -145,11 +145,19 @@ class Run {
 
   /// The input δ may be empty, which spares computing it.
   void backward(TensorView<const T> output_delta, TensorView<T> input_delta = {}) {
+    propagate(output_delta, input_delta, false);
+  }
+
+  /// From the loss's curvature at the output, adds each parameter's curvature to its gradient.
+  void curvature(TensorView<const T> at_output, TensorView<T> at_input = {}) { propagate(at_output, at_input, true); }
+
+ private:
+  void propagate(TensorView<const T> output_delta, TensorView<T> input_delta, bool curvature) {
     const Arena::Scope scope(workspace().scratch);
+    state_->curvature = curvature;
     network_->root.backward({input_, output_, output_delta, input_delta}, context_);
   }
 
- private:
   Network<T>* network_;
   typename PassPool<T>::Loan state_;
   Context<T> context_;

@@ -40,9 +40,9 @@ LAMINA_INLINE void pool_add(Target /*target*/, MeanRule /*rule*/, Vec& sum, Vec 
 LAMINA_INLINE Vec pool_finish(Target /*target*/, MeanRule /*rule*/, Vec sum, Real weight, const Site& /*output*/) {
   return sum * weight;
 }
-LAMINA_INLINE Vec pool_share(Target /*target*/, MeanRule /*rule*/, Vec delta, Real weight, const Site& /*input*/,
+LAMINA_INLINE Vec pool_share(Target /*target*/, MeanRule rule, Vec delta, Real weight, const Site& /*input*/,
                              Index /*output*/) {
-  return delta * weight;
+  return delta * (rule.squared ? weight * weight : weight);
 }
 
 /// Some lines of the output. pool_start sees a window's first input, and pool_add then all of them, in memory order.
