@@ -2,8 +2,10 @@
 #pragma once
 
 #include "lamina/layers/activations.hpp"
+#include "lamina/layers/batch_norm.hpp"
 #include "lamina/layers/branches.hpp"
 #include "lamina/layers/conv.hpp"
+#include "lamina/layers/conv_transpose.hpp"
 #include "lamina/layers/dense.hpp"
 #include "lamina/layers/dropout.hpp"
 #include "lamina/layers/flatten.hpp"

@@ -60,6 +60,7 @@ void train(Model<float>& model) {
 Model<float> every_layer() {
   return from_description(description("[9, 12, 2]", R"(
       {"type": "conv", "filters": 4, "kernel": [2, 3], "dilation": [2, 1], "padding": "same", "groups": 2, "name": "stem"},
+      {"type": "batch_norm", "momentum": 0.5}, {"type": "conv_transpose", "filters": 4, "padding": 1},
       {"type": "relu"},
       {"type": "hidden_state_conv", "filters": 4, "form": "A", "kernel": [1, 3]},
       {"type": "hidden_state_conv", "filters": 4, "form": "C", "kernel": 1, "dilation": 2},

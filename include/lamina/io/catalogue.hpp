@@ -2,8 +2,10 @@
 #pragma once
 
 #include "lamina/layers/activations.hpp"
+#include "lamina/layers/batch_norm.hpp"
 #include "lamina/layers/branches.hpp"
 #include "lamina/layers/conv.hpp"
+#include "lamina/layers/conv_transpose.hpp"
 #include "lamina/layers/dense.hpp"
 #include "lamina/layers/dropout.hpp"
 #include "lamina/layers/flatten.hpp"
@@ -18,8 +20,10 @@ template <class Registry>
 void add_catalogue(Registry& registry) {
   registry.template add<Add>();
   registry.template add<AvgPool>();
+  registry.template add<BatchNorm>();
   registry.template add<Concat>();
   registry.template add<Conv>();
+  registry.template add<ConvTranspose>();
   registry.template add<Dense>();
   registry.template add<Dropout>();
   registry.template add<Flatten>();

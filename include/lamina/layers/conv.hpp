@@ -38,10 +38,17 @@ inline void check_groups(Index channels, Index filters, Index groups) {
           channels, " input channels and the ", filters, " filters, found ", groups);
 }
 
-/// New weights [kernel..., in / groups, out], which files hold as [out, in / groups, kernel...].
+inline constexpr Traits conv_traits{.weighted = true,
+                                    .fuses_relu = true,
+                                    .gates_delta = true,
+                                    .skips_input_delta = true,
+                                    .curvature = Curvature::linear};
+
+/// New weights [kernel..., in / groups, out], which files hold as [out, in / groups, kernel...]. A layer that runs
+/// them from `out` to `in` gives the product of its strides, since an output gets only one tap in so many.
 template <Scalar T>
 Parameter<T> conv_weights(Setup& setup, const Init& init, int rank, const Extents& kernel, Index in, Index out,
-                          Index groups) {
+                          Index groups, Index transposed_stride = 0) {
   Shape shape;
   Shape file_axes{rank + 1, rank};
   for (int axis = 0; axis < rank; ++axis) {
@@ -51,7 +58,10 @@ Parameter<T> conv_weights(Setup& setup, const Init& init, int rank, const Extent
   const Index taps = shape.elements();
   shape.push_back(in / groups);
   shape.push_back(out);
-  return Parameter(setup.weights<T>(shape, init, taps * (in / groups), taps * (out / groups)), Role::weight, file_axes);
+  const Index fan_in =
+      transposed_stride == 0 ? taps * (in / groups) : divide_up(taps, transposed_stride) * (out / groups);
+  const Index fan_out = taps * ((transposed_stride == 0 ? out : in) / groups);
+  return Parameter(setup.weights<T>(shape, init, fan_in, fan_out), Role::weight, file_axes);
 }
 
 }  // namespace detail
@@ -67,13 +77,7 @@ class Conv : public LayerOf<Conv<Rank, T>> {
       : LayerOf<Conv>(options.name), filters_(filters), options_(std::move(options)) {}
 
   std::string_view type() const override { return "conv"; }
-  Traits traits() const override {
-    return {.weighted = true,
-            .fuses_relu = true,
-            .gates_delta = true,
-            .skips_input_delta = true,
-            .curvature = Curvature::linear};
-  }
+  Traits traits() const override { return detail::conv_traits; }
 
   void list(Fields<T>& fields) override {
     fields.required("filters", filters_);

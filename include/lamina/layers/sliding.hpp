@@ -68,6 +68,26 @@ struct Sliding {
     return window;
   }
 
+  /// The window whose outputs are samples of this shape, with `extra` more inputs at the end of each axis.
+  kernels::Window onto(const Shape& output, const Extents& extra) const {
+    check_spatial(output, rank);
+    kernels::Window window;
+    for (int axis = 0; axis < rank; ++axis) {
+      kernels::Axis& along = window[3 - rank + axis] = taps(axis);
+      along.output = output[axis];
+      require(extra[axis] < std::max(along.stride, along.dilation),
+              "output_padding: expected less than the stride or the dilation, found ", extra[axis]);
+      const Padding::Sides cut = sides(axis, along.output * along.stride);
+      const Index reach = along.footprint({0, along.output}).size();
+      along.before = padding.rule() == Padding::causal ? 0 : cut.before;
+      along.input = extra[axis] +
+                    (padding.rule() == Padding::given ? reach - cut.before - cut.after : along.output * along.stride);
+      require(along.input > 0, "the padding cuts off all ", reach, " outputs along axis ", axis,
+              " for samples of shape ", output);
+    }
+    return window;
+  }
+
  private:
   kernels::Axis taps(int axis) const {
     return {.kernel = kernel[axis], .stride = stride[axis], .dilation = dilation == nullptr ? 1 : (*dilation)[axis]};
