@@ -41,7 +41,7 @@ LAMINA_INLINE Vec exponential_minus_one(Vec x) {
   return multiply_add(e.power, e.rest, e.power - 1);
 }
 
-/// For positive x. With x = 2^n m and m near 1, it is n ln 2 + 2 artanh((m - 1) / (m + 1)).
+/// For positive x that is not denormal. With x = 2^n m and m near 1, it is n ln 2 + 2 artanh((m - 1) / (m + 1)).
 LAMINA_INLINE Vec logarithm(Vec x) {
   const Ints n = (reinterpret<Ints>(x) - reinterpret<Ints>(constant(std::numbers::sqrt2 / 2))) >> mantissa_bits;
   const Vec m = reinterpret<Vec>(reinterpret<Ints>(x) - n * (Int{1} << mantissa_bits));
@@ -52,6 +52,9 @@ LAMINA_INLINE Vec logarithm(Vec x) {
   return x <= std::numeric_limits<Real>::max() ? result : x;
 }
 
+/// x^p for x >= 0, and for positive p where x is zero. Its relative error grows with |p ln x|.
+LAMINA_INLINE Vec power(Vec x, Vec p) { return x == 0 ? Vec{} : exponential(p * logarithm(x)); }
+
 LAMINA_INLINE Vec logistic(Vec x) { return 1 / (1 + exponential(-x)); }
 
 LAMINA_INLINE Vec hyperbolic_tangent(Vec x) {
@@ -59,12 +62,56 @@ LAMINA_INLINE Vec hyperbolic_tangent(Vec x) {
   return with_sign_of(magnitude(e / (e + 2)), x);
 }
 
-/// Uniform in [0, 1) for the elements from `position` on. A hash of key and position: a backward pass can draw the same
+/// The highest power's coefficient comes first.
+template <std::size_t Count>
+LAMINA_INLINE Vec polynomial(Vec x, const double (&coefficients)[Count]) {
+  Vec sum = constant(coefficients[0]);
+  LAMINA_UNROLL for (std::size_t k = 1; k < Count; ++k) sum = multiply_add(sum, x, constant(coefficients[k]));
+  return sum;
+}
+
+/// The standard normal distribution at x. The lower tail keeps its relative precision, unlike (1 + erf) / 2.
+struct Gaussian {
+  Vec below;    ///< Φ(x) = erfc(-x / √2) / 2
+  Vec density;  ///< φ(x)
+};
+LAMINA_INLINE Gaussian gaussian(Vec x) {
+  // Φ(-|x|) = e^(-x²/2) u P(2u - 1), with u = 4 / (4 + |x|). P is a Chebyshev interpolant up to where Φ underflows.
+  constexpr double for_float[] = {3.00461003e-5, 5.03154326e-5, -3.9307947e-4, -8.81545925e-4, 1.88231268e-3,
+                                  0.0151016722,  0.0466306712,  0.096784171,   0.151974155,    0.188821285};
+  constexpr double for_double[] = {
+      -5.4940827314933666e-10, 2.9446231454085129e-9, -1.818954841419871e-9,  -1.8871021986326753e-8,
+      3.5875185169395768e-8,   6.6358978649149376e-8, -2.5272891055186512e-7, -1.5693555854244133e-7,
+      1.4785950202586915e-6,   1.7915387047869368e-7, -8.7856821855838718e-6, -4.7710440637801853e-7,
+      5.7773630874248007e-5,   3.3336090869307537e-5, -4.077046013979807e-4,  -8.6992309360256378e-4,
+      1.8850472407764675e-3,   0.015099143722843831,  0.046630464489943399,   0.096784350185551121,
+      0.15197416049297275,     0.18882128260393788};
+  const Vec bell = exponential(x * x * constant(-0.5));
+  const Vec u = 4 / (4 + magnitude(x));
+  const Vec tail = bell * u * (single ? polynomial(2 * u - 1, for_float) : polynomial(2 * u - 1, for_double));
+  return {x > 0 ? 1 - tail : tail, bell * constant(std::numbers::inv_sqrtpi / std::numbers::sqrt2)};
+}
+
+/// 32 random bits for each element from `position` on. A hash of key and position: a backward pass can draw the same
 /// numbers again, and they depend on neither the threads nor the target.
-LAMINA_INLINE Vec uniform(std::uint64_t key, Index position) {
+LAMINA_INLINE Words random_bits(std::uint64_t key, Index position) {
   Words bits = convert<Words>(lane_numbers()) + static_cast<std::uint32_t>(static_cast<std::uint64_t>(position) + key);
   bits = (bits ^ (bits >> 16)) * 0x21f0aaadU;
   bits = (bits ^ (bits >> 15) ^ static_cast<std::uint32_t>(key >> 32)) * 0x735a2d97U;
-  bits = (bits ^ (bits >> 15)) * 0x9e3779b1U;
-  return convert<Vec>(convert<Ints>(bits >> 8)) * static_cast<Real>(0x1p-24);
+  return (bits ^ (bits >> 15)) * 0x9e3779b1U;
+}
+
+/// The key of a further, independent stream.
+LAMINA_INLINE std::uint64_t next_key(std::uint64_t key) { return key + 0x9e3779b97f4a7c15; }
+
+/// Uniform in [0, 1), from random_bits.
+LAMINA_INLINE Vec uniform(std::uint64_t key, Index position) {
+  return convert<Vec>(convert<Ints>(random_bits(key, position) >> 8)) * static_cast<Real>(0x1p-24);
+}
+
+/// Standard normal, by the Box-Muller transform. It uses the streams of `key` and of next_key(key).
+LAMINA_INLINE Vec standard_normal(std::uint64_t key, Index position) {
+  constexpr double sine[] = {-1 / 39916800.0, 1 / 362880.0, -1 / 5040.0, 1 / 120.0, -1 / 6.0, 1};
+  const Vec angle = (uniform(next_key(key), position) - constant(0.5)) * constant(std::numbers::pi);
+  return square_root(-2 * logarithm(1 - uniform(key, position))) * angle * polynomial(angle * angle, sine);
 }
