@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <map>
 #include <span>
@@ -13,6 +12,7 @@
 
 #include "lamina/io/file_order.hpp"
 #include "lamina/io/safetensors.hpp"
+#include "lamina/io/version.hpp"
 #include "lamina/model/model.hpp"
 
 namespace lamina {
@@ -28,22 +28,6 @@ struct WeightOptions {
 };
 
 namespace detail {
-
-inline constexpr int format_version = 1;
-inline constexpr const char* version_key = "lamina.version";
-
-/// Passes a file that states no version, such as one from PyTorch.
-inline void check_version(const TensorReader& file) {
-  const auto found = file.metadata().find(version_key);
-  if (found == file.metadata().end()) return;
-  const std::string& digits = found->second;
-  int version = 0;
-  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), version);
-  require(parsed.ptr == digits.data() + digits.size() && version >= 1, "the file is damaged: its format version is \"",
-          abridged(digits), "\"");
-  require(version <= format_version, "the file is too new: it has format version ", version,
-          ", and this Lamina reads up to ", format_version, "; upgrade Lamina");
-}
 
 inline bool covers(std::string_view prefix, std::string_view name) {
   return name.starts_with(prefix) &&
