@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lamina/layers/activations.hpp"
+#include "lamina/layers/adaptive_pool.hpp"
 #include "lamina/layers/batch_norm.hpp"
 #include "lamina/layers/branches.hpp"
 #include "lamina/layers/conv.hpp"

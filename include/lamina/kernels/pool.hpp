@@ -64,6 +64,14 @@ struct Pooling {
   Index inputs() const { return batch * depth.input * height.input * width.input; }
 };
 
+/// Where a backward pass puts the input δ.
+template <class T>
+struct PoolDelta {
+  T* values;
+  const T* gate = nullptr;  ///< the input, if δ is to be zero where it is <= 0
+  bool accumulate = false;  ///< adds to the values
+};
+
 /// The largest input. Of equal ones the first wins, and a NaN beats all.
 template <class T>
 struct MaxRule {
@@ -90,7 +98,8 @@ void pool_output(Workspace& workspace, const Pooling& pooling, const Rule& rule,
 }
 
 template <class T, class Rule>
-void pool_input_delta(Workspace& workspace, const Pooling& pooling, const Rule& rule, const T* dy, T* dx) {
+void pool_input_delta(Workspace& workspace, const Pooling& pooling, const Rule& rule, const T* dy,
+                      const PoolDelta<T>& dx) {
   const Index lines = pooling.batch * pooling.depth.input * pooling.height.input;
   run_ranges(workspace, lines, 1, 4 * pooling.inputs() * divide_up(pooling.channels, 16),
              [&](Range own) { dispatch<T>([&](auto target) { unpool_lines(target, pooling, rule, own, dy, dx); }); });

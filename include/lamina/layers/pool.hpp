@@ -1,7 +1,7 @@
-// Max and mean pooling, over sliding windows or the whole map.
+// Pooling over sliding windows: the maximum, the mean, the Lp norm, and LeNet's subsampling.
 #pragma once
 
-#include "lamina/kernels/pool.hpp"
+#include "lamina/kernels/pool_rules.hpp"
 #include "lamina/layers/layer.hpp"
 #include "lamina/layers/sliding.hpp"
 
@@ -42,6 +42,13 @@ class PoolWindows {
 
   Shape output_shape(const Shape& input) const { return output_sample(sliding().over(input), rank_, input.back()); }
 
+  /// The inputs in a whole window.
+  double taps() const {
+    double count = 1;
+    for (int axis = 0; axis < rank_; ++axis) count *= static_cast<double>(window_[axis]);
+    return count;
+  }
+
   /// The tables for a batch of this shape, in the workspace's scratch.
   kernels::Pooling pooling(kernels::Workspace& workspace, const Shape& batch, bool count_padding = true) const {
     const kernels::Window window = sliding().over(batch.sample());
@@ -63,44 +70,80 @@ class PoolWindows {
   PoolOptions options_;
 };
 
+/// The base of the layers that pool sliding windows.
+template <class Derived, int Rank, Scalar T>
+class SlidingPool : public LayerOf<Derived, T> {
+  static_assert(Rank >= 1 && Rank <= 3, "lamina: pooling has rank 1, 2 or 3");
+
+ public:
+  void list(Fields<T>& fields) override { windows_.list(fields); }
+  void build(const Shape& input, Setup& /*setup*/) override { windows_.check(input); }
+  Shape output_shape(const Shape& input) const override { return windows_.output_shape(input); }
+
+ protected:
+  /// `options` is any struct with the members of PoolOptions.
+  SlidingPool(Extents window, const auto& options)
+      : LayerOf<Derived, T>(options.name),
+        windows_(Rank, std::move(window), {options.stride, options.padding, options.ceil_mode}) {}
+
+  const PoolWindows& windows() const { return windows_; }
+  kernels::Pooling pooling(TensorView<const T> input, Context<T>& context, bool count_padding = true) const {
+    return windows_.pooling(context.workspace(), input.shape(), count_padding);
+  }
+
+ private:
+  PoolWindows windows_;
+};
+
+template <Scalar T, class Rule>
+void pool(const kernels::Pooling& pooling, const Rule& rule, TensorView<const T> input, TensorView<T> output,
+          Context<T>& context) {
+  kernels::pool_output(context.workspace(), pooling, rule, input.data(), output.data());
+}
+
+/// The input δ, gated if the context says so.
+template <Scalar T, class Rule>
+void pool_delta(const kernels::Pooling& pooling, const Rule& rule, const Backward<T>& pass, Context<T>& context) {
+  kernels::pool_input_delta<T>(context.workspace(), pooling, rule, pass.output_delta.data(),
+                               {pass.input_delta.data(), context.gate ? pass.input.data() : nullptr});
+}
+
+/// Room for a note on each output, saved for the backward pass. Null if none can follow.
 template <Scalar T>
-void max_pool(const kernels::Pooling& pooling, TensorView<const T> input, TensorView<T> output, Context<T>& context) {
-  T* winners = context.save(context.keeps() ? context.keep(output.size()) : nullptr);
-  kernels::pool_output(context.workspace(), pooling, kernels::MaxRule<T>{winners}, input.data(), output.data());
+T* save_per_output(TensorView<T> output, Context<T>& context) {
+  return context.save(context.keeps() ? context.keep(output.size()) : nullptr);
 }
 
 template <Scalar T>
+void max_pool(const kernels::Pooling& pooling, TensorView<const T> input, TensorView<T> output, Context<T>& context) {
+  pool(pooling, kernels::MaxRule<T>{save_per_output(output, context)}, input, output, context);
+}
+
+/// The output is the winning input, and fewer values to gate by.
+template <Scalar T>
 void max_pool_delta(const kernels::Pooling& pooling, const Backward<T>& pass, Context<T>& context) {
   const kernels::MaxRule<T> rule{context.template saved<T*>(), context.gate ? pass.output.data() : nullptr};
-  kernels::pool_input_delta(context.workspace(), pooling, rule, pass.output_delta.data(), pass.input_delta.data());
+  kernels::pool_input_delta<T>(context.workspace(), pooling, rule, pass.output_delta.data(), {pass.input_delta.data()});
 }
 
 }  // namespace detail
 
 /// The largest value in each window, per channel. Padding never wins; of equal values the first takes the δ.
 template <int Rank, Scalar T = float>
-class MaxPool : public LayerOf<MaxPool<Rank, T>> {
-  static_assert(Rank >= 1 && Rank <= 3, "lamina: pooling has rank 1, 2 or 3");
-
+class MaxPool : public detail::SlidingPool<MaxPool<Rank, T>, Rank, T> {
  public:
   explicit MaxPool(Extents window = 2, const PoolOptions& options = {})
-      : LayerOf<MaxPool>(options.name), windows_(Rank, std::move(window), options) {}
+      : MaxPool::SlidingPool(std::move(window), options) {}
 
   std::string_view type() const override { return "max_pool"; }
   Traits traits() const override { return {.gates_delta = true, .curvature = Curvature::routing}; }
-  void list(Fields<T>& fields) override { windows_.list(fields); }
-  void build(const Shape& input, Setup& /*setup*/) override { windows_.check(input); }
-  Shape output_shape(const Shape& input) const override { return windows_.output_shape(input); }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    detail::max_pool(windows_.pooling(context.workspace(), input.shape()), input, output, context);
+    detail::max_pool(this->pooling(input, context), input, output, context);
   }
   void backward(const Backward<T>& pass, Context<T>& context) override {
-    detail::max_pool_delta(windows_.pooling(context.workspace(), pass.input.shape()), pass, context);
+    detail::max_pool_delta(this->pooling(pass.input, context), pass, context);
   }
-
- private:
-  detail::PoolWindows windows_;
 };
 
 struct AvgPoolOptions {
@@ -113,76 +156,115 @@ struct AvgPoolOptions {
 
 /// The mean of each window, per channel.
 template <int Rank, Scalar T = float>
-class AvgPool : public LayerOf<AvgPool<Rank, T>> {
-  static_assert(Rank >= 1 && Rank <= 3, "lamina: pooling has rank 1, 2 or 3");
-
+class AvgPool : public detail::SlidingPool<AvgPool<Rank, T>, Rank, T> {
  public:
   explicit AvgPool(Extents window = 2, const AvgPoolOptions& options = {})
-      : LayerOf<AvgPool>(options.name),
-        windows_(Rank, std::move(window), {options.stride, options.padding, options.ceil_mode}),
-        count_include_pad_(options.count_include_pad) {}
+      : AvgPool::SlidingPool(std::move(window), options), count_include_pad_(options.count_include_pad) {}
 
   std::string_view type() const override { return "avg_pool"; }
-  Traits traits() const override { return {.curvature = Curvature::own}; }
+  Traits traits() const override { return {.gates_delta = true, .curvature = Curvature::own}; }
   void list(Fields<T>& fields) override {
-    windows_.list(fields);
+    AvgPool::SlidingPool::list(fields);
     fields.option("count_include_pad", count_include_pad_);
   }
-  void build(const Shape& input, Setup& /*setup*/) override { windows_.check(input); }
-  Shape output_shape(const Shape& input) const override { return windows_.output_shape(input); }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    const auto pooling = windows_.pooling(context.workspace(), input.shape(), count_include_pad_);
-    kernels::pool_output(context.workspace(), pooling, kernels::MeanRule{}, input.data(), output.data());
+    detail::pool(this->pooling(input, context, count_include_pad_), kernels::MeanRule{}, input, output, context);
   }
   void backward(const Backward<T>& pass, Context<T>& context) override {
-    const auto pooling = windows_.pooling(context.workspace(), pass.input.shape(), count_include_pad_);
-    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{context.curvature()},
-                              pass.output_delta.data(), pass.input_delta.data());
+    detail::pool_delta(this->pooling(pass.input, context, count_include_pad_), kernels::MeanRule{context.curvature()},
+                       pass, context);
   }
 
  private:
-  detail::PoolWindows windows_;
   bool count_include_pad_;
 };
 
-namespace detail {
+struct LpPoolOptions {
+  Extents stride{};  ///< by default the window
+  Padding padding{};
+  bool ceil_mode = false;
+  bool average = false;  ///< the mean of the powers in place of their sum, so that p = 1 is mean pooling
+  std::string name{};
+};
 
-/// One window over all positions of each sample.
-inline kernels::Pooling global_pooling(kernels::Workspace& workspace, const Shape& batch) {
-  const auto one = kernels::PoolAxis::adaptive(workspace.scratch, 1, 1);
-  const Index positions = batch.sample().elements() / batch.back();
-  return {batch[0], batch.back(), one, one, kernels::PoolAxis::adaptive(workspace.scratch, positions, 1)};
-}
-
-inline Shape global_pool_shape(const Shape& input, int rank) {
-  check_spatial(input, rank == 0 ? std::clamp(input.rank() - 1, 1, 3) : rank);
-  return {input.back()};
-}
-
-}  // namespace detail
-
-/// Each channel's mean over all positions: [spatial axes..., channels] to [channels]. Rank 0 takes the input's rank.
-template <int Rank = 0, Scalar T = float>
-class GlobalAvgPool : public LayerOf<GlobalAvgPool<Rank, T>> {
+/// (Σ |x|^p)^(1/p) over each window, per channel, for any p > 0. As p grows it tends to the largest magnitude. As in
+/// PyTorch, the sum of a window that ceil mode cuts short is scaled up to that of a whole one.
+template <int Rank, Scalar T = float>
+class LpPool : public detail::SlidingPool<LpPool<Rank, T>, Rank, T> {
  public:
-  explicit GlobalAvgPool(const NameOption& options = {}) : LayerOf<GlobalAvgPool>(options.name) {}
+  explicit LpPool(double p = 2, Extents window = 2, const LpPoolOptions& options = {})
+      : LpPool::SlidingPool(std::move(window), options), p_(p), average_(options.average) {}
 
-  std::string_view type() const override { return "global_avg_pool"; }
-  Traits traits() const override { return {.curvature = Curvature::own}; }
-  void list(Fields<T>& /*fields*/) override {}
-  void build(const Shape& /*input*/, Setup& /*setup*/) override {}
-  Shape output_shape(const Shape& input) const override { return detail::global_pool_shape(input, Rank); }
+  std::string_view type() const override { return "lp_pool"; }
+  Traits traits() const override { return {.gates_delta = true, .curvature = Curvature::own}; }
+  void list(Fields<T>& fields) override {
+    fields.required("p", p_);
+    LpPool::SlidingPool::list(fields);
+    fields.option("average", average_);
+  }
+  void build(const Shape& input, Setup& setup) override {
+    require(is_finite(p_) && p_ > 0, "p: expected a finite number above 0, found ", p_);
+    LpPool::SlidingPool::build(input, setup);
+  }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    const auto pooling = detail::global_pooling(context.workspace(), input.shape());
-    kernels::pool_output(context.workspace(), pooling, kernels::MeanRule{}, input.data(), output.data());
+    detail::pool(this->pooling(input, context), kernels::LpRule<T>{static_cast<T>(p_), scale()}, input, output,
+                 context);
   }
   void backward(const Backward<T>& pass, Context<T>& context) override {
-    const auto pooling = detail::global_pooling(context.workspace(), pass.input.shape());
-    kernels::pool_input_delta(context.workspace(), pooling, kernels::MeanRule{context.curvature()},
-                              pass.output_delta.data(), pass.input_delta.data());
+    const kernels::LpRule<T> rule{static_cast<T>(p_), scale(), pass.input.data(), pass.output.data(),
+                                  context.curvature()};
+    detail::pool_delta(this->pooling(pass.input, context), rule, pass, context);
   }
+
+ private:
+  T scale() const { return static_cast<T>(average_ ? 1 : this->windows().taps()); }
+
+  double p_;
+  bool average_;
+};
+
+/// LeNet's subsampling: weight[c] · mean + bias[c] for each window of channel c. It starts as mean pooling.
+template <int Rank, Scalar T = float>
+class Subsample : public detail::SlidingPool<Subsample<Rank, T>, Rank, T> {
+ public:
+  explicit Subsample(Extents window = 2, const PoolOptions& options = {})
+      : Subsample::SlidingPool(std::move(window), options) {}
+
+  std::string_view type() const override { return "subsample"; }
+  Traits traits() const override {
+    return {.gates_delta = true, .skips_input_delta = true, .curvature = Curvature::own};
+  }
+  void list(Fields<T>& fields) override {
+    Subsample::SlidingPool::list(fields);
+    fields.parameter("weight", gain_);
+    fields.parameter("bias", bias_);
+  }
+  void build(const Shape& input, Setup& setup) override {
+    Subsample::SlidingPool::build(input, setup);
+    gain_ = Parameter(setup.uniform<T>({input.back()}, 1, 1), Role::bias);
+    bias_ = Parameter(setup.zeros<T>({input.back()}), Role::bias);
+  }
+  Shape output_shape(const Shape& input) const override {
+    detail::check_channels(input, gain_.size());
+    return Subsample::SlidingPool::output_shape(input);
+  }
+
+  void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
+    const kernels::GainRule<T> rule{gain_.data(), bias_.data(), detail::save_per_output(output, context)};
+    detail::pool(this->pooling(input, context), rule, input, output, context);
+  }
+  void backward(const Backward<T>& pass, Context<T>& context) override {
+    const kernels::GainRule<T> rule{gain_.data(), bias_.data(), context.template saved<T*>(), context.curvature()};
+    kernels::gain_gradient(context.workspace(), rule, pass.output.size() / gain_.size(), gain_.size(),
+                           pass.output_delta.data(), gain_.gradient_sink(), bias_.gradient_sink());
+    if (!pass.input_delta.empty()) detail::pool_delta(this->pooling(pass.input, context), rule, pass, context);
+  }
+
+ private:
+  Parameter<T> gain_;
+  Parameter<T> bias_;
 };
 
 }  // namespace lamina

@@ -28,6 +28,23 @@ inline Shape output_sample(const kernels::Window& window, int rank, Index channe
   return shape;
 }
 
+/// A sample with the input's channels and these spatial sizes.
+inline Shape resized_sample(const Shape& input, int rank, const Extents& sizes) {
+  check_spatial(input, rank);
+  Shape shape;
+  for (int axis = 0; axis < rank; ++axis) shape.push_back(sizes[axis]);
+  shape.push_back(input.back());
+  return shape;
+}
+
+/// Only the sizes of a window, for layers that go from one sample's spatial axes to another's without sliding.
+inline kernels::Window between(const Shape& input, const Shape& output) {
+  kernels::Window window;
+  const int rank = input.rank() - 1;
+  for (int axis = 0; axis < rank; ++axis) window[3 - rank + axis] = {.input = input[axis], .output = output[axis]};
+  return window;
+}
+
 /// A layer's window options, by reference.
 struct Sliding {
   int rank;
