@@ -139,6 +139,12 @@ class Model {
     return count;
   }
 
+  /// The bytes that the model holds for a pass's activations and scratch space, as the largest pass so far needed them.
+  Index working_bytes() const {
+    const auto state = network_->passes.lend();
+    return state->kept.capacity() + state->workspace.scratch.capacity();
+  }
+
   /// Forgets the backward passes since the last update: their gradients, and their changes to buffers.
   void clear_gradients() {
     for (const auto& named : network_->parameters) named.item->clear_gradient();
