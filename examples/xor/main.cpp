@@ -66,8 +66,7 @@ void compare_with_paper(Report& report, const Patterns& patterns, std::uint64_t 
   report.announce("Cycles until every output is within 0.1 of its target", table);
   report.paragraph(
       "A cycle is one pattern. The paper prints α = 0.1 in row 3, but its count of cycles is that of α = 0.9. Means "
-      "are "
-      "over the runs that solved the task.");
+      "are over the runs that solved the task.");
   report.detail("rows", rows);
 }
 
