@@ -9,6 +9,9 @@
 
 namespace lamina {
 
+template <Scalar T>
+class AnyLayer;
+
 /// A tensor that is saved with its model. It is read through value() and written through edit().
 template <class T>
 class Stored {
@@ -55,11 +58,17 @@ class Stored {
   const Shape& file_axes() const { return file_axes_; }
   /// Changes with every edit.
   std::uint64_t version() const { return version_; }
+  /// Whether its layer is frozen, so that training leaves it alone.
+  bool frozen() const { return frozen_; }
 
  private:
+  template <Scalar U>
+  friend class AnyLayer;
+
   Tensor<T> values_;
   Shape file_axes_;
   std::uint64_t version_ = 0;
+  bool frozen_ = false;
 };
 
 /// What a parameter is to the regularisers.
@@ -79,12 +88,12 @@ class Parameter : public Stored<T> {
 
   Role role() const { return role_; }
 
-  /// Whether any backward pass has reached this parameter since the last update.
-  bool has_gradient() const { return has_gradient_; }
+  /// Whether any backward pass has reached this parameter since the last update. Never, while it is frozen.
+  bool has_gradient() const { return has_gradient_ && !this->frozen(); }
   /// ∂E/∂value, summed over those passes; zeros if there were none. A backward pass adds to it.
   TensorView<T> gradient() {
     multiply_out();
-    if (!has_gradient_) std::fill_n(gradient_sink().values, this->size(), T{0});
+    if (!has_gradient()) std::fill_n(gradient_sink().values, this->size(), T{0});
     return gradient_;
   }
   void clear_gradient() {
@@ -141,7 +150,8 @@ class Buffer : public Stored<T> {
     return staged_;
   }
   void commit() {
-    if (std::exchange(is_staged_, false)) std::copy(staged_.begin(), staged_.end(), this->edit().data());
+    if (std::exchange(is_staged_, false) && !this->frozen())
+      std::copy(staged_.begin(), staged_.end(), this->edit().data());
   }
   void discard() { is_staged_ = false; }
 
