@@ -10,8 +10,12 @@ LAMINA_INLINE void step(Target target, const ActivationDelta<Real, Formula>& op,
   store(op.dx + i, chain(target, op.formula, load(op.x + i, part), load(op.y + i, part), load(op.dy + i, part)), part);
 }
 
+LAMINA_INLINE Vec drop_factor(const Drop<Real>& op, Index i) {
+  return uniform(op.key, i) >= op.rate ? splat(1 / (1 - op.rate)) : Vec{};
+}
+
 LAMINA_INLINE void step(Target /*target*/, const Drop<Real>& op, Index i, auto part) {
-  Vec kept = load(op.x + i, part) * (uniform(op.key, i) >= op.rate ? splat(1 / (1 - op.rate)) : Vec{});
+  Vec kept = load(op.x + i, part) * drop_factor(op, i);
   if (op.gate != nullptr) kept = gated(kept, load(op.gate + i, part));
   store(op.y + i, kept, part);
 }
