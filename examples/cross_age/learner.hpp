@@ -54,7 +54,7 @@ class Learner {
     for (const auto& parameter : net_.parameters()) squares += parameter.item->gradient().array().square().sum();
     const float scale = longest_gradient / std::max(std::sqrt(squares), longest_gradient);
     if (scale == 1) return;
-    for (const auto& parameter : net_.parameters()) parameter.item->gradient().array() *= scale;
+    for (const auto& parameter : net_.parameters()) parameter.item->edit_gradient().array() *= scale;
   }
 
   Net& net_;

@@ -37,7 +37,7 @@ class Gain : public LayerOf<Gain<T>> {
   }
   void backward(const Backward<T>& pass, Context<T>& /*context*/) override {
     for (Index i = 0; i < pass.input.size(); ++i) {
-      gain_.gradient()[i % gain_.size()] += pass.output_delta[i] * pass.input[i];
+      gain_.edit_gradient()[i % gain_.size()] += pass.output_delta[i] * pass.input[i];
       pass.input_delta[i] = pass.output_delta[i] * gain_.data()[i % gain_.size()];
     }
     steps_.stage()[0] += 1;

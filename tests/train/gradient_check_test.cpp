@@ -27,8 +27,8 @@ class Square : public LayerOf<Square<T>> {
     const auto factor = [&](Fault fault, double wrong) { return static_cast<T>(Fault(fault_) == fault ? wrong : 1); };
     pass.input_delta.array() = 2 * gain_.value()[0] * pass.input.array() * pass.output_delta.array();
     pass.input_delta.array() *= factor(Fault::input_delta, 1.001) * factor(Fault::not_a_number, std::nan(""));
-    gain_.gradient()[0] += (pass.input.array().square() * pass.output_delta.array()).sum() *
-                           factor(Fault::gradient, 1.001) * factor(Fault::no_gradient, 0);
+    gain_.edit_gradient()[0] += (pass.input.array().square() * pass.output_delta.array()).sum() *
+                                factor(Fault::gradient, 1.001) * factor(Fault::no_gradient, 0);
   }
 
  private:

@@ -35,7 +35,7 @@ TEST_CASE("Learning pattern by pattern is the generalized delta rule", "[train]"
 
 TEST_CASE("An update reaches all of a large parameter, and none that has no gradient", "[train]") {
   Model model({211}, Dense(199, {.init = Init::uniform(1, 1)}));
-  model.parameter("0.weight").gradient().array() = 2;
+  model.parameter("0.weight").edit_gradient().array() = 2;
   SGD({.rate = 0.125, .momentum = 0.5, .weight_decay = 2}).update(model);
   CHECK((model.parameter("0.weight").value().array() == 0.5F).all());
   CHECK((model.parameter("0.bias").value().array() == 1).all());

@@ -61,12 +61,13 @@ void pointwise(const Workspace& workspace, Index count, const Operation& operati
              [&](Range own) { dispatch<T>([&](auto target) { each_vector(target, operation, own); }); });
 }
 
-/// Whether no value is infinite or NaN.
+/// Whether no value is infinite or NaN, or larger in magnitude than the limit.
 template <class T>
-bool all_finite(const Workspace& workspace, Index count, const T* values) {
+bool all_finite(const Workspace& workspace, Index count, const T* values, T limit = std::numeric_limits<T>::max()) {
   std::atomic<bool> finite = true;
   run_ranges(workspace, count, 64, count / 16, [&](Range own) {
-    if (!dispatch<T>([&](auto target) { return finite_block(target, own.size(), values + own.first); })) finite = false;
+    if (!dispatch<T>([&](auto target) { return finite_block(target, own.size(), values + own.first, limit); }))
+      finite = false;
   });
   return finite;
 }

@@ -90,10 +90,19 @@ class Parameter : public Stored<T> {
 
   /// Whether any backward pass has reached this parameter since the last update. Never, while it is frozen.
   bool has_gradient() const { return has_gradient_ && !this->frozen(); }
-  /// ∂E/∂value, summed over those passes; zeros if there were none. A backward pass adds to it.
-  TensorView<T> gradient() {
+  /// ∂E/∂value, summed over those passes; zeros if there were none.
+  TensorView<const T> gradient() {
     multiply_out();
-    if (!has_gradient()) std::fill_n(gradient_sink().values, this->size(), T{0});
+    if (!has_gradient() && !this->empty()) {
+      gradient_.resize(this->shape());
+      gradient_.fill(0);
+    }
+    return gradient_;
+  }
+  /// The same for a backward pass to add to. The parameter now counts as reached.
+  TensorView<T> edit_gradient() {
+    gradient();
+    has_gradient_ = !this->empty();
     return gradient_;
   }
   void clear_gradient() {
@@ -110,7 +119,7 @@ class Parameter : public Stored<T> {
   /// Null unless the gradient is deferred.
   const kernels::GradientFactors<T>* gradient_factors() const { return factors_.x != nullptr ? &factors_ : nullptr; }
 
-  /// The gradient for a kernel, which must then write all of it. Unlike gradient(), it spares a pass of zeros.
+  /// The gradient for a kernel, which must then write all of it. Unlike edit_gradient(), it spares a pass of zeros.
   kernels::Sink<T> gradient_sink() {
     if (this->empty()) return {};
     multiply_out();

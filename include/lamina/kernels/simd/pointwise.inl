@@ -39,7 +39,7 @@ void each_vector(Target target, const Operation operation, Range range) {
 }
 
 /// Works on the bits, so that -ffast-math cannot assume the answer.
-inline bool finite_block(Target /*target*/, Index count, const Real* values) {
+inline bool finite_block(Target /*target*/, Index count, const Real* values, Real limit) {
   Ints largest{};
   for (Index i = 0; i < count; i += lanes) {
     const Ints bits = reinterpret<Ints>(load(values + i, first_lanes(count - i))) & ~sign_bit;
@@ -47,5 +47,5 @@ inline bool finite_block(Target /*target*/, Index count, const Real* values) {
   }
   Int each[lanes];
   std::memcpy(each, &largest, sizeof each);
-  return *std::max_element(each, each + lanes) <= std::bit_cast<Int>(std::numeric_limits<Real>::max());
+  return *std::max_element(each, each + lanes) <= std::bit_cast<Int>(limit);
 }
