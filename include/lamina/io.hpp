@@ -2,7 +2,9 @@
 #pragma once
 
 #include "lamina/io/description.hpp"
+#include "lamina/io/fitted_file.hpp"
 #include "lamina/io/folders.hpp"
+#include "lamina/io/idx.hpp"
 #include "lamina/io/image.hpp"
 #include "lamina/io/model_file.hpp"
 #include "lamina/io/notes.hpp"
