@@ -66,6 +66,8 @@ Model<float> every_layer() {
       {"type": "hidden_state_conv", "filters": 4, "form": "C", "kernel": 1, "dilation": 2},
       {"type": "hidden_state_conv", "filters": 4, "form": "drift", "identities": 2, "reach": 1.5},
       {"type": "add", "name": "block", "branches": [[{"type": "dense", "units": 4, "bias": false}], []]},
+      {"type": "each_frame", "layers": [{"type": "lstm", "units": 3, "num_layers": 2, "dropout": 0.25},
+          {"type": "gru", "units": 2, "bidirectional": true}]},
       {"type": "concat", "branches": [
           [{"type": "max_pool", "window": [2, 3], "stride": 2, "padding": [0, 1]}, {"type": "flatten"}],
           [{"type": "sequence", "name": "side", "layers": [

@@ -9,9 +9,11 @@
 #include "lamina/layers/conv_transpose.hpp"
 #include "lamina/layers/dense.hpp"
 #include "lamina/layers/dropout.hpp"
+#include "lamina/layers/each_frame.hpp"
 #include "lamina/layers/flatten.hpp"
 #include "lamina/layers/hidden_state_conv.hpp"
 #include "lamina/layers/pool.hpp"
+#include "lamina/layers/recurrent.hpp"
 #include "lamina/layers/sequence.hpp"
 
 namespace lamina::detail {
@@ -27,9 +29,12 @@ void add_catalogue(Registry& registry) {
   registry.template add<ConvTranspose>();
   registry.template add<Dense>();
   registry.template add<Dropout>();
+  registry.template add<EachFrame>();
   registry.template add<Flatten>();
   registry.template add<GlobalAvgPool>();
+  registry.template add<GRU>();
   registry.template add<HiddenStateConv>();
+  registry.template add<LSTM>();
   registry.template add<MaxPool>();
   registry.template add<ReLU>();
   registry.template add<Sequence>();

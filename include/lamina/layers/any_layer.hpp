@@ -68,10 +68,25 @@ class AnyLayer {
   void refresh() {
     traits_ = layer_->traits();
     const Fields<T> fields = layer_->fields();
-    learns_ = !fields.parameters.empty() || !fields.buffers.empty();
+    for (const auto& named : fields.parameters) named.item->frozen_ = layer_->frozen_;
+    for (const auto& named : fields.buffers) named.item->frozen_ = layer_->frozen_;
+    learns_ = !layer_->frozen_ && !(fields.parameters.empty() && (fields.buffers.empty() || traits_.constant_buffers));
     if (auto* children = fields.children()) {
       for (const AnyLayer& child : *children) learns_ = learns_ || child.learns_;
     }
+  }
+
+  /// Freezes or thaws the layer and all inside it. A change forgets their backward passes since the last update.
+  void set_frozen(bool frozen) {
+    const Fields<T> fields = layer_->fields();
+    if (std::exchange(layer_->frozen_, frozen) != frozen) {
+      for (const auto& named : fields.parameters) named.item->clear_gradient();
+      for (const auto& named : fields.buffers) named.item->discard();
+    }
+    if (auto* children = fields.children()) {
+      for (AnyLayer& child : *children) child.set_frozen(frozen);
+    }
+    refresh();
   }
 
   const Traits& traits() const { return traits_; }
@@ -81,6 +96,14 @@ class AnyLayer {
   Shape output_shape(const Shape& input) const {
     try {
       return layer_->output_shape(input);
+    } catch (const Error&) {
+      rethrow_named();
+    }
+  }
+
+  std::optional<Index> stream_state(const Shape& input) const {
+    try {
+      return layer_->stream_state(input);
     } catch (const Error&) {
       rethrow_named();
     }
@@ -115,6 +138,7 @@ class AnyLayer {
     require(other != nullptr, "layer ", layer_->path(), " (", layer_->type(),
             ") cannot change its scalar type: ", "its class is not a template on it");
     other->set_name(layer_->name());
+    if (layer_->frozen_) AnyLayer<typename Layer<T>::OtherScalar>::mark_frozen(*other);
     const Fields<T> from = layer_->fields();
     const auto to = other->fields();
     for (std::size_t i = 0; i < from.options.size(); ++i) to.options[i].set(from.options[i].get());
@@ -126,6 +150,10 @@ class AnyLayer {
   }
 
  private:
+  friend class AnyLayer<typename Layer<T>::OtherScalar>;
+
+  static void mark_frozen(Layer<T>& layer) { layer.frozen_ = true; }
+
   void pass_curvature(Backward<T> pass, Context<T>& context) {
     require(traits_.curvature != Curvature::none, "it has no curvature pass");
     if (traits_.curvature == Curvature::pointwise) {

@@ -69,6 +69,8 @@ class Branches : public LayerOf<Derived, T> {
     return shape;
   }
 
+  std::optional<Index> stream_state(const Shape& /*input*/) const final { return 0; }
+
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const final {
     auto* calls = context.save(context.template keep<Call>(std::ssize(branches_)));
     for (std::size_t i = 0; i < branches_.size(); ++i) {

@@ -20,6 +20,14 @@ class Layer;
 template <Scalar T>
 using Visitor = std::function<void(const Layer<T>& layer, TensorView<const T> input, TensorView<const T> output)>;
 
+/// What a Stream holds for one layer from block to block.
+template <Scalar T>
+struct Carried {
+  const Layer<T>* layer;
+  T* values;    ///< Layer::stream_state() of them for each sequence, zeros at first
+  Index steps;  ///< in all blocks before this one
+};
+
 namespace detail {
 
 /// What the contexts of one pass share.
@@ -30,8 +38,8 @@ struct PassState {
   bool keeps = false;    // a backward pass may follow
   bool updates = false;  // the pass lasts until the weights have been updated
   bool curvature = false;
-  std::span<const int> groups;
   const Visitor<T>* visitor = nullptr;
+  std::span<const Carried<T>> carried;
 };
 
 }  // namespace detail
@@ -40,10 +48,11 @@ struct PassState {
 template <Scalar T>
 class Context {
  public:
-  Context(detail::PassState<T>& pass, Mode mode, Random random) : pass_(&pass), mode_(mode), random_(random) {}
+  Context(detail::PassState<T>& pass, Mode mode, Random random, std::span<const int> groups = {})
+      : pass_(&pass), mode_(mode), random_(random), groups_(groups) {}
 
   /// The context for a call of a layer inside this one. Each call has its own key.
-  Context child(Index key) const { return {*pass_, mode_, training() ? random_.fork(key) : random_}; }
+  Context child(Index key) const { return {*pass_, mode_, training() ? random_.fork(key) : random_, groups_}; }
 
   bool training() const { return mode_ == Mode::train; }
   /// Whether a backward pass may follow, which it can in either mode.
@@ -55,7 +64,17 @@ class Context {
   /// A generator at the start of this call's own stream, so that the backward pass can draw the same numbers again.
   Random random() const { return random_; }
   /// A group id per sample, if the trainer has them. Always empty in prediction.
-  std::span<const int> groups() const { return training() ? pass_->groups : std::span<const int>(); }
+  std::span<const int> groups() const { return training() ? groups_ : std::span<const int>(); }
+  /// For a container that gives its layers other samples than it got. The ids must last into the backward pass.
+  void regroup(std::span<const int> groups) { groups_ = groups; }
+
+  /// The layer's state if the input is the next block of a Stream, and otherwise null. The layer brings it up to date.
+  const Carried<T>* carried(const Layer<T>* layer) const {
+    for (const Carried<T>& each : pass_->carried) {
+      if (each.layer == layer) return &each;
+    }
+    return nullptr;
+  }
 
   kernels::Workspace& workspace() const { return pass_->workspace; }
   const Visitor<T>* visitor() const { return pass_->visitor; }
@@ -94,6 +113,7 @@ class Context {
   detail::PassState<T>* pass_;
   Mode mode_;
   Random random_;
+  std::span<const int> groups_;
   void* saved_ = nullptr;
 };
 

@@ -10,9 +10,6 @@
 
 namespace lamina {
 
-template <Scalar T>
-class AnyLayer;
-
 /// One option of a live layer, readable and writable as a Value.
 class Option {
  public:

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -36,6 +37,7 @@ struct Traits {
   bool idle_in_prediction = false;
   bool positionwise = false;  ///< in prediction, each position's output depends on that position's channels alone
   Curvature curvature = Curvature::none;
+  bool constant_buffers = false;  ///< no backward pass changes its buffers, so none need run for their sake
 };
 
 /// The options of a layer that has no others.
@@ -66,6 +68,12 @@ class Layer {
   virtual Traits traits() const { return {}; }
   /// For a container: the shape of the samples that its first layer, or each branch, reads.
   virtual Shape inner_input_shape(const Shape& input) const { return input; }
+  /// For a Stream, whose samples are blocks of steps along their first axis: the number of values per sequence that
+  /// Context::carried must hold for the layer. Empty if it needs whole samples. A layer that is made for sequences
+  /// throws instead, with the option that is in the way.
+  virtual std::optional<Index> stream_state(const Shape& /*input*/) const {
+    return traits().positionwise ? std::optional<Index>(0) : std::nullopt;
+  }
 
   virtual std::unique_ptr<Layer> clone() const = 0;
   /// A default-constructed layer of the same kind in the other scalar type; null if there is no such class.
@@ -76,6 +84,9 @@ class Layer {
   void set_name(std::string name) { name_ = std::move(name); }
   /// Once built: the name, or else the position. It is the prefix of the layer's tensors' names.
   const std::string& path() const { return path_; }
+  /// Set by Model::freeze. Whatever a frozen layer adds to its gradients or stages in its buffers is ignored, so it
+  /// need ask only to spare that work, or to use its stored statistics in training too.
+  bool frozen() const { return frozen_; }
 
   Fields<T> fields() {
     Fields<T> result;
@@ -94,6 +105,7 @@ class Layer {
   friend class AnyLayer<T>;
   std::string name_;
   std::string path_;
+  bool frozen_ = false;
 };
 
 namespace detail {

@@ -76,6 +76,8 @@ class Sequence : public LayerOf<Sequence<T>> {
     return shape;
   }
 
+  std::optional<Index> stream_state(const Shape& /*input*/) const override { return 0; }
+
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
     const std::span<Step> steps = plan_forward(input.shape(), context);
     Buffers buffers(steps, context);

@@ -121,14 +121,15 @@ template <Scalar T>
 class Run {
  public:
   Run(Network<T>& network, const RunOptions<T>& options)
-      : network_(&network), state_(network.passes.lend()), context_(*state_, options.mode, options.random) {
+      : network_(&network),
+        state_(network.passes.lend()),
+        context_(*state_, options.mode, options.random, options.groups) {
     state_->kept.reset();
     state_->workspace.scratch.reset();
     state_->workspace.threads = threads();
     state_->workspace.steady_weights = !options.keeps;
     state_->keeps = options.keeps;
     state_->updates = options.updates;
-    state_->groups = options.groups;
     state_->visitor = options.visitor;
   }
 
