@@ -35,18 +35,6 @@ struct Drop {
   const T* gate = nullptr;  ///< as in Epilogue
 };
 
-/// PyTorch's SGD: g += decay w;  v = momentum v + g;  w -= rate (nesterov ? g + momentum v : v).
-template <class T>
-struct SgdUpdate {
-  T rate;
-  T momentum;
-  T decay;
-  bool nesterov;
-  const T* gradient;
-  T* velocity;  ///< null without momentum
-  T* weights;
-};
-
 }  // namespace lamina::kernels
 
 #define LAMINA_LEAVES "lamina/kernels/simd/pointwise.inl"

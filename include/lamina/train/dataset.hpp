@@ -1,83 +1,39 @@
 // Dataset: samples with their targets, read a batch at a time.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "lamina/core/random.hpp"
-#include "lamina/train/targets.hpp"
+#include "lamina/train/augment.hpp"
+#include "lamina/train/batch_reader.hpp"
 
 namespace lamina {
-
-/// Samples along the first axis. At most one of `labels` and `values` is filled; `groups` is empty or an id per sample.
-template <Scalar T = float>
-struct Batch {
-  Tensor<T> inputs{};
-  Tensor<int> labels{};
-  Tensor<T> values{};
-  std::vector<int> groups{};
-
-  Index size() const { return inputs.shape()[0]; }
-  Targets<T> targets() const { return labels.empty() ? Targets<T>(values) : Targets<T>(labels); }
-};
-
-/// Where a Dataset's samples come from.
-template <Scalar T = float>
-class Source {
- public:
-  virtual ~Source() = default;
-  virtual Index size() const = 0;
-  /// Fills the batch with these samples, reusing its memory. `random` differs from one epoch to the next.
-  virtual void read(std::span<const Index> samples, Random random, Batch<T>& batch) const = 0;
-};
-
 namespace detail {
 
-template <Scalar T>
-class MemorySource : public lamina::Source<T> {
- public:
-  explicit MemorySource(Batch<T> all) : all_(std::move(all)) {
-    require(all_.inputs.shape().rank() > 1,
-            "Dataset: expected inputs with a sample per entry of the first axis, found shape ", all_.inputs.shape());
-    const auto check = [&](const char* what, Index count) {
-      require(count == all_.size(), "Dataset: expected ", what, " for each of ", all_.size(), " samples, found ",
-              count);
-    };
-    if (all_.labels.data() != nullptr) check("a target", all_.labels.shape()[0]);
-    if (all_.values.data() != nullptr) check("a target", all_.values.shape()[0]);
-    if (!all_.groups.empty()) check("a group", std::ssize(all_.groups));
-  }
+inline std::vector<Index> all_samples(Index count) {
+  std::vector<Index> samples(to_size(count));
+  std::iota(samples.begin(), samples.end(), 0);
+  return samples;
+}
 
-  Index size() const override { return all_.size(); }
-
-  void read(std::span<const Index> samples, Random /*random*/, Batch<T>& batch) const override {
-    gather(all_.inputs, samples, batch.inputs);
-    gather(all_.labels, samples, batch.labels);
-    gather(all_.values, samples, batch.values);
-    batch.groups.clear();
-    if (all_.groups.empty()) return;
-    for (const Index sample : samples) batch.groups.push_back(all_.groups[to_size(sample)]);
-  }
-
- private:
-  template <class Item>
-  static void gather(const Tensor<Item>& from, std::span<const Index> samples, Tensor<Item>& to) {
-    if (from.empty()) return void(to = {});
-    to.resize(from.shape().with(0, std::ssize(samples)));
-    const Index size = from.shape().sample().elements();
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      std::copy_n(from.data() + samples[i] * size, size, to.data() + static_cast<Index>(i) * size);
-    }
-  }
-
-  Batch<T> all_;
-};
+inline std::vector<Index> shuffled_samples(Index count, Random random) {
+  std::vector<Index> samples = all_samples(count);
+  random.shuffle(samples);
+  return samples;
+}
 
 }  // namespace detail
 
-/// A handle: copies share the samples, which never change.
+struct SplitOptions {
+  bool shuffle = true;  ///< if false, the first part is the first samples
+  std::uint64_t seed = 0;
+};
+
+/// A handle: copies share the samples, which never change. The data sets that it gives share them too.
 template <Scalar T = float>
 class Dataset {
  public:
@@ -92,35 +48,111 @@ class Dataset {
   Dataset(Tensor<T> inputs, Tensor<T> values, std::vector<int> groups = {})
       : Dataset(Batch<T>{.inputs = std::move(inputs), .values = std::move(values), .groups = std::move(groups)}) {}
   explicit Dataset(Tensor<T> inputs) : Dataset(Batch<T>{.inputs = std::move(inputs)}) {}
+  /// Lazy: load(index) is called each time that a sample is read. See prefetch().
+  Dataset(Index size, std::function<Example<T>(Index)> load)
+      : source_(std::make_shared<detail::LazySource<T>>(size, std::move(load))) {}
 
   Index size() const { return source_ ? source_->size() : 0; }
   bool empty() const { return size() == 0; }
 
+  /// These samples, in this order. They may repeat.
+  [[nodiscard]] Dataset subset(std::vector<Index> samples) const {
+    check(samples);
+    return over(std::make_shared<detail::SubsetSource<T>>(source_, std::move(samples)));
+  }
+
+  /// That fraction of the samples, and the others. Each part keeps the samples' order. Throws if one would be empty.
+  [[nodiscard]] std::pair<Dataset, Dataset> split(double fraction, const SplitOptions& options = {}) const {
+    detail::check_probability("split: fraction", fraction);
+    const auto count = static_cast<Index>(std::llround(fraction * static_cast<double>(size())));
+    require(count > 0 && count < size(), "split: a fraction ", fraction, " of ", size(),
+            " samples leaves a part empty");
+    const std::vector<Index> ranks =
+        options.shuffle ? detail::shuffled_samples(size(), Random(options.seed)) : detail::all_samples(size());
+    std::vector<Index> first;
+    std::vector<Index> second;
+    for (Index sample = 0; sample < std::ssize(ranks); ++sample)
+      (ranks[detail::to_size(sample)] < count ? first : second).push_back(sample);
+    return {subset(std::move(first)), subset(std::move(second))};
+  }
+
+  /// Each batch, when it is read, is changed by function(Batch<T>&) or function(Batch<T>&, Random). The generator
+  /// follows from the trainer's seed, the epoch and the batch.
+  template <class Function>
+  requires std::invocable < const Function&, Batch<T>
+  &, Random > || std::invocable<const Function&, Batch<T>&> [[nodiscard]] Dataset map(Function function) const {
+    return over(std::make_shared<detail::MappedSource<T, Function>>(source_, std::move(function)));
+  }
+
+  /// Each sample is changed anew in each epoch. Targets with an entry per position move with it; 0 moves in there too.
+  [[nodiscard]] Dataset augment(const AugmentOptions& options) const { return map(detail::Augment<T>(options)); }
+
+  /// The same batches, read ahead on other threads. That includes all loading and mapping, also what is added later, so
+  /// with several threads those functions must be safe to call at once. It pays for samples that are slow to load.
+  [[nodiscard]] Dataset prefetch(const PrefetchOptions& options = {}) const {
+    require(options.batches > 0 && options.threads > 0 && options.threads <= detail::max_threads,
+            "prefetch: expected at least 1 batch and 1 to ", detail::max_threads, " threads, found ", options.batches,
+            " and ", options.threads);
+    Dataset result = *this;
+    result.prefetch_ = options;
+    result.open_ = open<detail::PrefetchReader<T>>;
+    return result;
+  }
+
   /// Fills the batch with these samples, reusing its memory.
   void read(std::span<const Index> samples, Batch<T>& batch, Random random = Random()) const {
     require(!samples.empty(), "Dataset: expected at least one sample to read");
-    const Index count = size();
-    for (const Index sample : samples)
-      require(sample >= 0 && sample < count, "Dataset: no sample ", sample, " among ", count);
+    check(samples);
     source_->read(samples, random, batch);
   }
 
-  /// Calls function(batch) for all samples, in order, `batch_size` at a time.
+  /// Calls function(batch) for these samples, `batch_size` at a time. A function that returns false ends the loop.
+  template <class Function>
+  void for_each_batch(std::span<const Index> samples, Index batch_size, Random random, const Function& function) const {
+    require(batch_size > 0, "batch: expected at least 1, found ", batch_size);
+    check(samples);
+    const auto reader = open_({source_.get(), samples, batch_size, random}, prefetch_);
+    while (const Batch<T>* batch = reader->next()) {
+      if constexpr (std::same_as<decltype(function(*batch)), bool>) {
+        if (!function(*batch)) return;
+      } else {
+        function(*batch);
+      }
+    }
+  }
+  /// The same for all samples, in order.
   template <class Function>
   void for_each_batch(Index batch_size, const Function& function) const {
-    require(batch_size > 0, "batch: expected at least 1, found ", batch_size);
-    Batch<T> batch;
-    std::vector<Index> samples;
-    for (Index first = 0; first < size(); first += batch_size) {
-      samples.resize(detail::to_size(std::min(batch_size, size() - first)));
-      std::iota(samples.begin(), samples.end(), first);
-      read(samples, batch);
-      function(std::as_const(batch));
-    }
+    for_each_batch(detail::all_samples(size()), batch_size, Random(), function);
   }
 
  private:
+  using Reader = std::unique_ptr<detail::BatchReader<T>>;
+
+  template <class Kind>
+  static Reader open(const detail::ReadingPlan<T>& plan, const PrefetchOptions& options) {
+    return Reader(new Kind(plan, options));
+  }
+
+  void check(std::span<const Index> samples) const {
+    const Index count = size();
+    for (const Index sample : samples)
+      require(sample >= 0 && sample < count, "Dataset: no sample ", sample, " among ", count);
+  }
+
+  Dataset over(std::shared_ptr<const Source<T>> source) const {
+    Dataset result = *this;
+    result.source_ = std::move(source);
+    return result;
+  }
+
   std::shared_ptr<const Source<T>> source_;
+  PrefetchOptions prefetch_;
+  // A pointer rather than a flag, so that only programs that prefetch compile the threads.
+  Reader (*open_)(const detail::ReadingPlan<T>&, const PrefetchOptions&) = open<detail::DirectReader<T>>;
 };
+
+template <class Load>
+Dataset(Index, Load) -> Dataset<typename decltype(std::declval<Load&>()(Index{}).input)::value_type>;
 
 }  // namespace lamina

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lamina/model/model.hpp"
-#include "lamina/train/losses.hpp"
+#include "lamina/train/loss.hpp"
 
 namespace lamina {
 
@@ -152,8 +152,7 @@ GradientCheck check_gradients(const Model<T>& model, const Loss& loss,
     if (std::all_of(layers.begin(), layers.end(), [](const Layer<T>* layer) { return layer->twin() != nullptr; })) {
       const Tensor<double> values = targets.values().template cast<double>();
       return check_gradients(model.template cast<double>(), loss, inputs.template cast<double>(),
-                             targets.has_labels() ? Targets<double>(targets.labels()) : Targets<double>(values),
-                             options);
+                             Targets<double>(targets.labels(), values), options);
     }
   }
   return detail::GradientChecker<T>(model, loss, inputs.template cast<T>(), targets, options).run();

@@ -1,7 +1,6 @@
 // Stochastic gradient descent with momentum.
 #pragma once
 
-#include "lamina/kernels/pointwise.hpp"
 #include "lamina/train/optimizer.hpp"
 
 namespace lamina {
@@ -18,10 +17,8 @@ struct SgdOptions {
 template <Scalar T = float>
 class SGD : public Optimizer<T> {
  public:
-  explicit SGD(const SgdOptions& options = {}) : Optimizer<T>(options.rate), options_(options) {
-    require(options.momentum >= 0 && options.momentum < 1, "momentum: expected at least 0 and below 1, found ",
-            options.momentum);
-    require(options.weight_decay >= 0, "weight_decay: expected at least 0, found ", options.weight_decay);
+  explicit SGD(const SgdOptions& options = {}) : Optimizer<T>(options.rate, options.weight_decay), options_(options) {
+    detail::check_fraction("momentum", options.momentum);
     require(!options.nesterov || options.momentum > 0, "nesterov: expected a momentum above 0");
   }
 
@@ -32,14 +29,8 @@ class SGD : public Optimizer<T> {
 
  private:
   void apply(const Update<T>& update) const override {
-    const kernels::SgdUpdate<T> operation{static_cast<T>(this->rate()),
-                                          static_cast<T>(options_.momentum),
-                                          static_cast<T>(update.role == Role::slope ? 0 : options_.weight_decay),
-                                          options_.nesterov,
-                                          update.gradient,
-                                          update.state[0],
-                                          update.weights};
-    kernels::dispatch<T>([&](auto target) { each_vector(target, operation, {0, update.count}); });
+    update.run(kernels::SgdUpdate<T>{this->descent(update), static_cast<T>(this->momentum(options_.momentum)),
+                                     options_.nesterov, update.state[0]});
   }
 
   SgdOptions options_;

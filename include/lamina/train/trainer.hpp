@@ -4,19 +4,22 @@
 #include <chrono>
 #include <cstdio>
 #include <memory>
-#include <numeric>
+#include <optional>
 #include <vector>
 
 #include "lamina/kernels/pointwise.hpp"
 #include "lamina/train/callback.hpp"
+#include "lamina/train/clipping.hpp"
 #include "lamina/train/dataset.hpp"
-#include "lamina/train/losses.hpp"
+#include "lamina/train/loss.hpp"
 #include "lamina/train/progress_bar.hpp"
 
 namespace lamina {
 
 struct TrainerOptions {
-  std::uint64_t seed = 0;  ///< of the order of samples, their augmentation, and the layers' noise
+  std::uint64_t seed = 0;              ///< of the order of samples, their augmentation, and the layers' noise
+  std::optional<double> clip_norm{};   ///< the longest that all gradients together may be
+  std::optional<double> clip_value{};  ///< the largest that one element may be; applied before clip_norm
 };
 
 template <Scalar T = float>
@@ -29,12 +32,6 @@ struct FitOptions {
   std::FILE* progress = stderr;  ///< null for silence
 };
 
-/// How far a trainer has come. All its random numbers follow from this and its seed.
-struct TrainerPosition {
-  Index epochs = 0;
-  Index steps = 0;
-};
-
 /// Training always goes on from where it stopped: two fits of one epoch equal one fit of two.
 template <Scalar T = float>
 class Trainer {
@@ -45,44 +42,89 @@ class Trainer {
       : model_(&model),
         loss_(std::move(loss)),
         optimizer_(std::make_unique<Rule>(std::move(optimizer))),
-        seed_(options.seed) {}
+        options_(options) {
+    if (options.clip_norm) detail::check_positive("clip_norm", *options.clip_norm);
+    if (options.clip_value) detail::check_positive("clip_value", *options.clip_value);
+    if constexpr (requires(const Dataset<T>& data) { optimizer.measure_curvature(model, loss_, data, Random()); }) {
+      measure_curvature_ = [](Trainer& self, const Dataset<T>& data) {
+        static_cast<Rule&>(*self.optimizer_)
+            .measure_curvature(*self.model_, self.loss_, data, self.random(curvature, self.position_.steps));
+      };
+    }
+  }
+
+  /// Each step also descends this penalty. Like weight decay, it is not part of the losses that are reported.
+  Trainer& add_penalty(std::function<double(Model<T>&)> penalty) {
+    penalties_.push_back(std::move(penalty));
+    return *this;
+  }
 
   Model<T>& model() { return *model_; }
   Optimizer<T>& optimizer() { return *optimizer_; }
   TrainerPosition& position() { return position_; }
 
-  /// Forward, backward and update on one batch. Returns its loss before the update. If an input or the loss is not
-  /// finite, or anything else fails, it throws and the model is as it was.
+  /// Forward, backward and update on one batch. Returns its loss before the update. If an input, the loss or a gradient
+  /// is not finite, or anything else fails, it throws and the model is as it was.
   T step(const TensorArgument<T>& inputs, const Targets<T>& targets = {}, std::span<const int> groups = {}) {
     return static_cast<T>(train_on(inputs, targets, groups, nullptr));
   }
 
-  /// Trains on every sample once per epoch.
+  /// For an optimizer that uses the curvature: measures it, as `fit` does before each epoch. Others need nothing.
+  void measure_curvature(const Dataset<T>& data) {
+    if (measure_curvature_ != nullptr) measure_curvature_(*this, data);
+  }
+
+  /// Trains on every sample once per epoch. An epoch that is cut short does not count: the next fit on as many samples
+  /// completes it, as its own first epoch.
   History fit(const Dataset<T>& data, const FitOptions<T>& options = {}) {
     require(!data.empty(), "fit: the data set is empty");
     require(options.epochs >= 0, "fit: epochs: expected at least 0, found ", options.epochs);
     require(options.batch > 0, "fit: batch: expected at least 1, found ", options.batch);
     check_validation(options.validation);
+    if (position_.epoch_size != data.size() || position_.epoch.samples() > data.size()) position_.epoch = {};
+    position_.epoch_size = data.size();
     History history;
-    FitEvent<T> event{
-        *model_,          *optimizer_,    history, options.epochs, detail::divide_up(data.size(), options.batch),
-        position_.epochs, position_.steps};
-    detail::ProgressBar bar(options.progress, position_.epochs + options.epochs);
-    notify(options, &Callback<T>::on_start, event);
-    while (std::ssize(history) < options.epochs && !event.stop) {
-      const auto start = std::chrono::steady_clock::now();
-      Epoch epoch{
-          .number = position_.epochs + 1, .train = train_epoch(data, options, event, bar), .rate = optimizer_->rate()};
-      event.epochs_done = ++position_.epochs;
-      if (!options.validation.empty())
-        epoch.validation = evaluate(options.validation, std::max<Index>(options.batch, 128));
-      epoch.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      history.push_back(epoch);
-      bar.epoch(epoch);
-      notify(options, &Callback<T>::on_epoch, event);
+    FitEvent<T> event{*this,
+                      *model_,
+                      *optimizer_,
+                      options.callbacks,
+                      history,
+                      !options.validation.empty(),
+                      options.epochs,
+                      (data.size() - 1) / options.batch + 1,
+                      position_.epochs,
+                      position_.steps};
+    try {
+      run_epochs(data, options, event, history);
+    } catch (...) {
+      optimizer_->set_pace({});
+      throw;
     }
-    notify(options, &Callback<T>::on_end, event);
+    optimizer_->set_pace({});
     return history;
+  }
+
+  /// All that the trainer, its optimizer and these callbacks remember. With the model, it resumes a fit to the bit.
+  TrainingState<T> state(std::span<const Callback<T>> callbacks = {}) {
+    TrainingState<T> state;
+    list(StateList<T>::saving(state), callbacks);
+    return state;
+  }
+
+  /// Puts back what state() gave. Anything missing, extra or misshapen is an error, which changes nothing.
+  void restore(const TrainingState<T>& saved, std::span<const Callback<T>> callbacks = {}) {
+    const TrainingState<T> before = state(callbacks);
+    try {
+      list(StateList<T>::restoring(saved), callbacks);
+      const TrainingState<T> after = state(callbacks);
+      for (const auto& entry : saved.tensors)
+        require(after.tensors.contains(entry.first), "training state: nothing takes ", entry.first);
+      for (const auto& entry : saved.numbers)
+        require(after.numbers.contains(entry.first), "training state: nothing takes ", entry.first);
+    } catch (...) {
+      list(StateList<T>::restoring(before), callbacks);
+      throw;
+    }
   }
 
   /// The loss and accuracy of the model's predictions.
@@ -96,21 +138,40 @@ class Trainer {
       outputs.resize(model_->network().output_shape(batch.inputs.shape()));
       delta.resize(outputs.shape());
       model_->predict(batch.inputs, outputs);
-      meter.add<T>(loss_({outputs, batch.targets(), delta, workspace}), outputs, batch.targets());
+      meter.add<T>(loss_({outputs, batch.targets(), delta, workspace}), outputs, batch.targets(),
+                   loss_.classes(outputs.shape().back()));
     });
     return meter.score();
   }
 
  private:
-  enum Stream { shuffling, augmentation, noise };
-  Random random(Stream stream, Index index) const { return Random(seed_).fork(stream).fork(index); }
+  enum Stream { shuffling, augmentation, noise, curvature };
+  Random random(Stream stream, Index index) const { return Random(options_.seed).fork(stream).fork(index); }
+
+  void list(const StateList<T>& list, std::span<const Callback<T>> callbacks) {
+    std::uint64_t high = options_.seed >> 32;  // a double holds only half
+    std::uint64_t low = options_.seed & 0xffffffff;
+    list.number("seed.high", high);
+    list.number("seed.low", low);
+    options_.seed = high << 32 | low;
+    list.number("epochs", position_.epochs);
+    list.number("steps", position_.steps);
+    list.number("epoch.size", position_.epoch_size);
+    position_.epoch.list(list.under("epoch"));
+    optimizer_->list(list.under("optimizer"), *model_);
+    Index count = 0;  // of callbacks with state, so that the others may come and go
+    for (const Callback<T>& callback : callbacks) {
+      if (callback.list) callback.list(list.under(detail::text("callbacks.", count++)), *model_);
+    }
+  }
 
   /// Samples of the wrong shape would otherwise show only after a whole epoch.
   void check_validation(const Dataset<T>& data) {
     if (data.empty()) return;
-    data.read(std::array<Index, 1>{0}, batch_);
+    Batch<T> batch;
+    data.read(std::array<Index, 1>{0}, batch);
     try {
-      model_->network().output_shape(batch_.inputs.shape());
+      model_->network().output_shape(batch.inputs.shape());
     } catch (const Error& error) {
       fail("fit: validation: ", error.what());
     }
@@ -123,21 +184,45 @@ class Trainer {
     }
   }
 
-  Score train_epoch(const Dataset<T>& data, const FitOptions<T>& options, FitEvent<T>& event,
-                    detail::ProgressBar& bar) {
-    order_.resize(detail::to_size(data.size()));
-    std::iota(order_.begin(), order_.end(), 0);
-    if (options.shuffle) random(shuffling, position_.epochs).shuffle(order_);
-    detail::ScoreMeter meter;
-    for (Index first = 0; first < data.size() && !event.stop; first += options.batch) {
-      const Index count = std::min(options.batch, data.size() - first);
-      data.read({order_.data() + first, detail::to_size(count)}, batch_, random(augmentation, position_.epochs));
-      event.loss = train_on(batch_.inputs, batch_.targets(), batch_.groups, &meter);
-      event.steps_done = position_.steps;
-      bar.step(position_.epochs + 1, first + count, data.size(), meter);
-      notify(options, &Callback<T>::on_step, event);
+  void run_epochs(const Dataset<T>& data, const FitOptions<T>& options, FitEvent<T>& event, History& history) {
+    detail::ProgressBar bar(options.progress, position_.epochs + options.epochs);
+    notify(options, &Callback<T>::on_start, event);
+    while (std::ssize(history) < options.epochs && !event.stop) {
+      const auto start = std::chrono::steady_clock::now();
+      train_epoch(data, options, event, bar);
+      if (position_.epoch.samples() < data.size()) break;
+      Epoch epoch{.number = position_.epochs + 1, .train = position_.epoch.score(), .rate = optimizer_->current_rate()};
+      if (event.validates) epoch.validation = evaluate(options.validation, std::max<Index>(options.batch, 128));
+      epoch.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      position_.epoch = {};
+      event.epochs_done = ++position_.epochs;
+      event.steps_in_epoch = 0;
+      history.push_back(epoch);
+      bar.epoch(epoch);
+      notify(options, &Callback<T>::on_epoch, event);
     }
-    return meter.score();
+    notify(options, &Callback<T>::on_end, event);
+  }
+
+  /// Trains on the samples that the epoch under way has left, unless a callback stops it.
+  void train_epoch(const Dataset<T>& data, const FitOptions<T>& options, FitEvent<T>& event, detail::ProgressBar& bar) {
+    detail::ScoreMeter& meter = position_.epoch;
+    if (meter.samples() == 0) measure_curvature(data);
+    const std::vector<Index> order = options.shuffle
+                                         ? detail::shuffled_samples(data.size(), random(shuffling, position_.epochs))
+                                         : detail::all_samples(data.size());
+    event.steps_in_epoch = meter.samples() / options.batch;
+    const auto left = std::span(order).subspan(detail::to_size(meter.samples()));
+    data.for_each_batch(left, options.batch, random(augmentation, position_.epochs), [&](const Batch<T>& batch) {
+      notify(options, &Callback<T>::before_step, event);
+      if (event.stop) return false;
+      event.loss = train_on(batch.inputs, batch.targets(), batch.groups, &meter);
+      event.steps_done = position_.steps;
+      ++event.steps_in_epoch;
+      bar.step(position_.epochs + 1, meter.samples(), data.size(), meter);
+      notify(options, &Callback<T>::on_step, event);
+      return !event.stop;
+    });
   }
 
   double train_on(TensorView<const T> inputs, const Targets<T>& targets, std::span<const int> groups,
@@ -165,27 +250,36 @@ class Trainer {
     require(is_finite(static_cast<T>(loss)) && kernels::all_finite(run.workspace(), delta.size(), delta.data()),
             "training stopped at step ", position_.steps + 1, ": the loss or its gradient is not finite (loss ",
             static_cast<T>(loss), "). The weights are those of the step before. Check the targets, or lower the rate");
-    if (meter != nullptr) meter->add<T>(loss, outputs, targets);
 
     model_->clear_gradients();
     try {
       run.backward(delta);
-      optimizer_->update(*model_);
+      update();
     } catch (...) {
       model_->clear_gradients();
       throw;
     }
+    if (meter != nullptr) meter->add<T>(loss, outputs, targets, loss_.classes(shape.back()));
     ++position_.steps;
     return loss;
+  }
+
+  void update() try {
+    for (const auto& penalty : penalties_) penalty(*model_);
+    if (options_.clip_value) clip_gradient_values(*model_, *options_.clip_value);
+    if (options_.clip_norm) clip_gradient_norm(*model_, *options_.clip_norm);
+    optimizer_->update(*model_);
+  } catch (const Error& error) {
+    fail("training stopped at step ", position_.steps + 1, ": ", error.what());
   }
 
   Model<T>* model_;
   AnyLoss<T> loss_;
   std::unique_ptr<Optimizer<T>> optimizer_;
-  std::uint64_t seed_;
+  TrainerOptions options_;
   TrainerPosition position_;
-  std::vector<Index> order_;
-  Batch<T> batch_;
+  std::vector<std::function<double(Model<T>&)>> penalties_;
+  void (*measure_curvature_)(Trainer&, const Dataset<T>&) = nullptr;
 };
 
 }  // namespace lamina

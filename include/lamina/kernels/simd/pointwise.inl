@@ -20,17 +20,6 @@ LAMINA_INLINE void step(Target /*target*/, const Drop<Real>& op, Index i, auto p
   store(op.y + i, kept, part);
 }
 
-LAMINA_INLINE void step(Target /*target*/, const SgdUpdate<Real>& op, Index i, auto part) {
-  const Vec weight = load(op.weights + i, part);
-  Vec change = multiply_add(splat(op.decay), weight, load(op.gradient + i, part));
-  if (op.velocity != nullptr) {
-    const Vec velocity = multiply_add(splat(op.momentum), load(op.velocity + i, part), change);
-    store(op.velocity + i, velocity, part);
-    change = op.nesterov ? multiply_add(splat(op.momentum), velocity, change) : velocity;
-  }
-  store(op.weights + i, multiply_add(splat(-op.rate), change, weight), part);
-}
-
 template <class Operation>
 void each_vector(Target target, const Operation operation, Range range) {
   Index i = range.first;

@@ -1,0 +1,40 @@
+// Moving, mirroring and adding noise to samples.
+#pragma once
+
+#include "lamina/kernels/pointwise.hpp"
+#include "lamina/kernels/rows.hpp"
+
+namespace lamina::kernels {
+
+/// One axis of a window over a sample. The window may reach outside, where it finds zeros.
+struct Cut {
+  Index from = 1;   ///< the sample's size
+  Index to = 1;     ///< the window's
+  Index start = 0;  ///< where the window starts in the sample
+  bool mirrored = false;
+
+  /// The position in the sample that a position in the result shows.
+  Index source(Index position) const { return start + (mirrored ? to - 1 - position : position); }
+  /// The positions in the result that show the sample.
+  Range inside() const {
+    const Index first = std::clamp<Index>(-start, 0, to);
+    const Index last = std::clamp<Index>(from - start, first, to);
+    return mirrored ? Range{to - last, to - first} : Range{first, last};
+  }
+};
+
+/// Depth, height and width.
+using Cuts = std::array<Cut, 3>;
+
+/// x += normal noise. The same key gives the same noise.
+template <class T>
+struct AddNoise {
+  T deviation;
+  std::uint64_t key;
+  T* x;
+};
+
+}  // namespace lamina::kernels
+
+#define LAMINA_LEAVES "lamina/kernels/simd/augment.inl"
+#include "lamina/kernels/each_target.inl"

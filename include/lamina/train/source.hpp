@@ -1,0 +1,190 @@
+// Batches, and the sources that a Dataset reads them from.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lamina/core/random.hpp"
+#include "lamina/kernels/dispatch.hpp"
+#include "lamina/train/targets.hpp"
+
+namespace lamina {
+
+/// Samples along the first axis. `labels`, `values` and `groups` are each empty or have an entry per sample.
+template <Scalar T = float>
+struct Batch {
+  Tensor<T> inputs{};
+  Tensor<int> labels{};
+  Tensor<T> values{};
+  std::vector<int> groups{};
+
+  Index size() const { return inputs.shape()[0]; }
+  Targets<T> targets() const { return {labels, values}; }
+};
+
+/// One sample of a lazy data set, without the batch axis.
+template <Scalar T = float>
+struct Example {
+  Tensor<T> input{};
+  std::optional<int> label{};
+  Tensor<int> labels{};  ///< in place of `label`: one per position
+  Tensor<T> values{};
+  std::optional<int> group{};
+};
+
+/// Where a Dataset's samples come from.
+template <Scalar T = float>
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual Index size() const = 0;
+  /// Fills the batch with these samples, reusing its memory. `random` differs from one epoch to the next. Calls may
+  /// overlap.
+  virtual void read(std::span<const Index> samples, Random random, Batch<T>& batch) const = 0;
+};
+
+namespace detail {
+
+template <Scalar T>
+void check_batch(const Batch<T>& batch) {
+  require(batch.inputs.shape().rank() > 1,
+          "Dataset: expected inputs with a sample per entry of the first axis, found shape ", batch.inputs.shape());
+  const auto check = [&](const char* what, Index count) {
+    require(count == batch.size(), "Dataset: expected ", what, " for each of ", batch.size(), " samples, found ",
+            count);
+  };
+  if (batch.labels.data() != nullptr) check("a target", batch.labels.shape()[0]);
+  if (batch.values.data() != nullptr) check("a target", batch.values.shape()[0]);
+  if (!batch.groups.empty()) check("a group", std::ssize(batch.groups));
+}
+
+/// Calls function(range) on stretches of a batch's samples. All such loops cut a batch alike, so that a sample stays in
+/// the cache of one core.
+template <class Function>
+void for_samples(const Shape& batch, const Function& function) {
+  kernels::run_ranges(kernels::Workspace(), batch[0], 1, batch.elements() / 2, function);
+}
+
+template <Scalar T>
+class MemorySource : public lamina::Source<T> {
+ public:
+  explicit MemorySource(Batch<T> all) : all_(std::move(all)) { check_batch(all_); }
+
+  Index size() const override { return all_.size(); }
+
+  void read(std::span<const Index> samples, Random /*random*/, Batch<T>& batch) const override {
+    gather(all_.inputs, samples, batch.inputs);
+    gather(all_.labels, samples, batch.labels);
+    gather(all_.values, samples, batch.values);
+    batch.groups.clear();
+    if (all_.groups.empty()) return;
+    for (const Index sample : samples) batch.groups.push_back(all_.groups[to_size(sample)]);
+  }
+
+ private:
+  template <class Item>
+  static void gather(const Tensor<Item>& from, std::span<const Index> samples, Tensor<Item>& to) {
+    if (from.empty()) return void(to = {});
+    to.resize(from.shape().with(0, std::ssize(samples)));
+    const Index size = from.size() / from.shape()[0];
+    for_samples(to.shape(), [&](kernels::Range own) {
+      for (Index i = own.first; i < own.last; ++i) {
+        if (size == 1)
+          to[i] = from[samples[to_size(i)]];
+        else
+          std::copy_n(from.data() + samples[to_size(i)] * size, size, to.data() + i * size);
+      }
+    });
+  }
+
+  Batch<T> all_;
+};
+
+template <Scalar T>
+class LazySource : public lamina::Source<T> {
+ public:
+  LazySource(Index size, std::function<Example<T>(Index)> load) : size_(size), load_(std::move(load)) {
+    require(size >= 0 && load_, "Dataset: expected a number of samples and a function that loads one");
+  }
+
+  Index size() const override { return size_; }
+
+  void read(std::span<const Index> samples, Random /*random*/, Batch<T>& batch) const override {
+    batch.groups.clear();
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      Example<T> example = load_(samples[i]);
+      require(!example.input.empty(), "Dataset: sample ", samples[i], " has no input");
+      require(!example.label || example.labels.empty(), "Dataset: sample ", samples[i], " has both label and labels");
+      if (example.label) example.labels = Tensor<int>(Shape(), *example.label);
+      place("an input", example.input, samples, i, batch.inputs);
+      place("labels", example.labels, samples, i, batch.labels);
+      place("values", example.values, samples, i, batch.values);
+      if (example.group) batch.groups.push_back(*example.group);
+    }
+    check_batch(batch);
+  }
+
+ private:
+  template <class Item>
+  static void place(const char* what, const Tensor<Item>& from, std::span<const Index> samples, std::size_t i,
+                    Tensor<Item>& to) {
+    if (i == 0) from.empty() ? void(to = {}) : to.resize(from.shape().batched(std::ssize(samples)));
+    const Shape expected = to.empty() ? Shape{0} : to.shape().sample();
+    require(from.shape() == expected, "Dataset: sample ", samples[i], ": expected ", what, " of shape ", expected,
+            " as in sample ", samples[0], ", found ", from.shape());
+    std::copy(from.begin(), from.end(), to.data() + static_cast<Index>(i) * from.size());
+  }
+
+  Index size_;
+  std::function<Example<T>(Index)> load_;
+};
+
+template <Scalar T>
+class SubsetSource : public lamina::Source<T> {
+ public:
+  SubsetSource(std::shared_ptr<const lamina::Source<T>> whole, std::vector<Index> chosen)
+      : whole_(std::move(whole)), chosen_(std::move(chosen)) {}
+
+  Index size() const override { return std::ssize(chosen_); }
+
+  void read(std::span<const Index> samples, Random random, Batch<T>& batch) const override {
+    std::vector<Index> in_whole(samples.begin(), samples.end());
+    for (Index& sample : in_whole) sample = chosen_[to_size(sample)];
+    whole_->read(in_whole, random, batch);
+  }
+
+ private:
+  std::shared_ptr<const lamina::Source<T>> whole_;
+  std::vector<Index> chosen_;
+};
+
+template <Scalar T, class Function>
+class MappedSource : public lamina::Source<T> {
+ public:
+  MappedSource(std::shared_ptr<const lamina::Source<T>> plain, Function function)
+      : plain_(std::move(plain)), function_(std::move(function)) {}
+
+  Index size() const override { return plain_ ? plain_->size() : 0; }
+
+  void read(std::span<const Index> samples, Random random, Batch<T>& batch) const override {
+    plain_->read(samples, random.fork(-1), batch);
+    if constexpr (std::invocable<const Function&, Batch<T>&, Random>) {
+      function_(batch, random.fork(samples.front()));
+    } else {
+      function_(batch);
+    }
+    check_batch(batch);
+    require(batch.size() == std::ssize(samples), "map: expected the batch to keep its ", samples.size(),
+            " samples, found ", batch.size());
+  }
+
+ private:
+  std::shared_ptr<const lamina::Source<T>> plain_;
+  Function function_;
+};
+
+}  // namespace detail
+}  // namespace lamina
