@@ -69,6 +69,12 @@ Model<float> every_layer() {
       {"type": "each_frame", "layers": [{"type": "lstm", "units": 3, "num_layers": 2, "dropout": 0.25},
           {"type": "gru", "units": 2, "bidirectional": true}]},
       {"type": "concat", "branches": [
+          [{"type": "tiled_conv", "filters": 3, "tile": [2, 3], "padding": 1}, {"type": "upsample", "scale_factor": [1.5, 1]},
+           {"type": "inception", "filters_1": 1, "reduce_3": 2, "filters_3": 2, "reduce_5": 1, "filters_5": 1, "pool_filters": 1},
+           {"type": "lp_pool", "p": 2.5, "window": [2, 1]}, {"type": "mixed_pool", "window": [1, 2], "prediction": "majority"},
+           {"type": "stochastic_pool", "window": 2, "stride": 1}, {"type": "adaptive_avg_pool", "size": 3}, {"type": "pyramid_pool"}],
+          [{"type": "spectral_pool", "size": [6, 5]}, {"type": "subsample", "window": 2, "stride": 1}, {"type": "locally_connected", "filters": 2},
+           {"type": "network_in_network", "filters": [3, 2], "kernel": 1}, {"type": "adaptive_max_pool", "size": 2}, {"type": "global_max_pool"}],
           [{"type": "max_pool", "window": [2, 3], "stride": 2, "padding": [0, 1]}, {"type": "flatten"}],
           [{"type": "sequence", "name": "side", "layers": [
               {"type": "avg_pool", "window": 2, "ceil_mode": true}, {"type": "conv", "filters": 3, "kernel": 1},

@@ -4,6 +4,7 @@
 #include "lamina/layers/activations.hpp"
 #include "lamina/layers/adaptive_pool.hpp"
 #include "lamina/layers/batch_norm.hpp"
+#include "lamina/layers/blocks.hpp"
 #include "lamina/layers/branches.hpp"
 #include "lamina/layers/conv.hpp"
 #include "lamina/layers/conv_transpose.hpp"
@@ -13,14 +14,21 @@
 #include "lamina/layers/flatten.hpp"
 #include "lamina/layers/hidden_state_conv.hpp"
 #include "lamina/layers/pool.hpp"
+#include "lamina/layers/random_pool.hpp"
 #include "lamina/layers/recurrent.hpp"
 #include "lamina/layers/sequence.hpp"
+#include "lamina/layers/spectral_pool.hpp"
+#include "lamina/layers/subsample.hpp"
+#include "lamina/layers/tiled_conv.hpp"
+#include "lamina/layers/upsample.hpp"
 
 namespace lamina::detail {
 
 /// A template, so that only a program that makes a Registry compiles every layer.
 template <class Registry>
 void add_catalogue(Registry& registry) {
+  registry.template add<AdaptiveAvgPool>();
+  registry.template add<AdaptiveMaxPool>();
   registry.template add<Add>();
   registry.template add<AvgPool>();
   registry.template add<BatchNorm>();
@@ -31,16 +39,28 @@ void add_catalogue(Registry& registry) {
   registry.template add<Dropout>();
   registry.template add<EachFrame>();
   registry.template add<Flatten>();
-  registry.template add<GlobalAvgPool>();
   registry.template add<GRU>();
+  registry.template add<GlobalAvgPool>();
+  registry.template add<GlobalMaxPool>();
   registry.template add<HiddenStateConv>();
+  registry.template add<Inception>();
   registry.template add<LSTM>();
+  registry.template add<LocallyConnected>();
+  registry.template add<LpPool>();
   registry.template add<MaxPool>();
+  registry.template add<MixedPool>();
+  registry.template add<NetworkInNetwork>();
+  registry.template add<PyramidPool>();
   registry.template add<ReLU>();
   registry.template add<Sequence>();
   registry.template add<Sigmoid>();
   registry.template add<Softmax>();
+  registry.template add<SpectralPool>();
+  registry.template add<StochasticPool>();
+  registry.template add<Subsample>();
   registry.template add<Tanh>();
+  registry.template add<TiledConv>();
+  registry.template add<Upsample>();
 }
 
 }  // namespace lamina::detail

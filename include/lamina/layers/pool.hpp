@@ -1,4 +1,4 @@
-// Pooling over sliding windows: the maximum, the mean, the Lp norm, and LeNet's subsampling.
+// Pooling over sliding windows: the maximum, the mean and the Lp norm.
 #pragma once
 
 #include "lamina/kernels/pool_rules.hpp"
@@ -108,15 +108,15 @@ void pool_delta(const kernels::Pooling& pooling, const Rule& rule, const Backwar
                                {pass.input_delta.data(), context.gate ? pass.input.data() : nullptr});
 }
 
-/// Room for a note on each output, saved for the backward pass. Null if none can follow.
+/// Room for a note on each output, for the backward pass. Null if none can follow.
 template <Scalar T>
-T* save_per_output(TensorView<T> output, Context<T>& context) {
-  return context.save(context.keeps() ? context.keep(output.size()) : nullptr);
+T* keep_per_output(TensorView<T> output, Context<T>& context) {
+  return context.keeps() ? context.keep(output.size()) : nullptr;
 }
 
 template <Scalar T>
 void max_pool(const kernels::Pooling& pooling, TensorView<const T> input, TensorView<T> output, Context<T>& context) {
-  pool(pooling, kernels::MaxRule<T>{save_per_output(output, context)}, input, output, context);
+  pool(pooling, kernels::MaxRule<T>{context.save(keep_per_output(output, context))}, input, output, context);
 }
 
 /// The output is the winning input, and fewer values to gate by.
@@ -223,48 +223,6 @@ class LpPool : public detail::SlidingPool<LpPool<Rank, T>, Rank, T> {
 
   double p_;
   bool average_;
-};
-
-/// LeNet's subsampling: weight[c] · mean + bias[c] for each window of channel c. It starts as mean pooling.
-template <int Rank, Scalar T = float>
-class Subsample : public detail::SlidingPool<Subsample<Rank, T>, Rank, T> {
- public:
-  explicit Subsample(Extents window = 2, const PoolOptions& options = {})
-      : Subsample::SlidingPool(std::move(window), options) {}
-
-  std::string_view type() const override { return "subsample"; }
-  Traits traits() const override {
-    return {.gates_delta = true, .skips_input_delta = true, .curvature = Curvature::own};
-  }
-  void list(Fields<T>& fields) override {
-    Subsample::SlidingPool::list(fields);
-    fields.parameter("weight", gain_);
-    fields.parameter("bias", bias_);
-  }
-  void build(const Shape& input, Setup& setup) override {
-    Subsample::SlidingPool::build(input, setup);
-    gain_ = Parameter(setup.uniform<T>({input.back()}, 1, 1), Role::bias);
-    bias_ = Parameter(setup.zeros<T>({input.back()}), Role::bias);
-  }
-  Shape output_shape(const Shape& input) const override {
-    detail::check_channels(input, gain_.size());
-    return Subsample::SlidingPool::output_shape(input);
-  }
-
-  void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    const kernels::GainRule<T> rule{gain_.data(), bias_.data(), detail::save_per_output(output, context)};
-    detail::pool(this->pooling(input, context), rule, input, output, context);
-  }
-  void backward(const Backward<T>& pass, Context<T>& context) override {
-    const kernels::GainRule<T> rule{gain_.data(), bias_.data(), context.template saved<T*>(), context.curvature()};
-    kernels::gain_gradient(context.workspace(), rule, pass.output.size() / gain_.size(), gain_.size(),
-                           pass.output_delta.data(), gain_.gradient_sink(), bias_.gradient_sink());
-    if (!pass.input_delta.empty()) detail::pool_delta(this->pooling(pass.input, context), rule, pass, context);
-  }
-
- private:
-  Parameter<T> gain_;
-  Parameter<T> bias_;
 };
 
 }  // namespace lamina

@@ -98,22 +98,3 @@ LAMINA_INLINE Vec pool_share(Target /*target*/, const ExpectedDrawRule<Real>& ru
   const Vec slope = (2 * x - load(rule.y + output, input.part)) * load(rule.inverse_sums + output, input.part);
   return gated(through_slope(delta, slope, rule.squared), x);
 }
-
-LAMINA_INLINE Vec pool_window(Target target, const GainRule<Real>& rule, const PoolWindow& window, const Site& output) {
-  const Vec mean = pool_window(target, MeanRule{}, window, output);
-  if (rule.means != nullptr) store(rule.means + output.offset, mean, output.part);
-  return multiply_add(load(rule.gain + output.channel, output.part), mean,
-                      load(rule.bias + output.channel, output.part));
-}
-LAMINA_INLINE Vec pool_share(Target /*target*/, const GainRule<Real>& rule, Vec delta, Real weight, const Site& input,
-                             Index /*output*/) {
-  return through_slope(delta, load(rule.gain + input.channel, input.part) * weight, rule.squared);
-}
-
-/// Some outputs' terms in the gain's gradient.
-inline void gain_terms(Target /*target*/, const GainRule<Real>& rule, Range outputs, const Real* dy, Real* terms) {
-  for (Index i = outputs.first; i < outputs.last; i += lanes) {
-    const Part part = first_lanes(outputs.last - i);
-    store(terms + i, through_slope(load(dy + i, part), load(rule.means + i, part), rule.squared), part);
-  }
-}
