@@ -8,6 +8,31 @@ namespace lamina::kernels {
 struct Relu {};
 struct Sigmoid {};
 struct Tanh {};
+struct LeakyRelu {
+  double slope;
+};
+struct Elu {
+  double alpha;
+};
+struct Silu {};
+
+struct Gelu {
+  enum class Approximation { none, tanh };
+  friend std::array<const char*, 2> option_words(Approximation /*any*/) { return {"none", "tanh"}; }
+
+  Approximation approximate;
+};
+
+/// to = from where x > 0, and elsewhere from times a draw from U(lower, lower + spread). The same key draws the same.
+template <class T>
+struct RandomSlope {
+  T lower;
+  T spread;
+  std::uint64_t key;
+  const T* x;
+  const T* from;
+  T* to;
+};
 
 }  // namespace lamina::kernels
 

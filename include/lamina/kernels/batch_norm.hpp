@@ -1,9 +1,7 @@
 // Batch normalisation: sums over all rows of a matrix, then a linear map of each column. Two passes in each direction.
 #pragma once
 
-#include <numeric>
-
-#include "lamina/kernels/rows.hpp"
+#include "lamina/kernels/lines.hpp"
 
 namespace lamina::kernels {
 
@@ -42,7 +40,7 @@ class BatchNormPasses {
       : workspace_(workspace),
         rows_(rows),
         channels_(channels),
-        width_(channels * rows_per_line(rows, channels)),
+        width_(line_width(rows, channels)),
         map_{line(), line(), line(), line()} {}
 
   /// Each channel's mean, and its mean squared deviation.
@@ -90,17 +88,8 @@ class BatchNormPasses {
   }
 
  private:
-  static Index rows_per_line(Index rows, Index channels) {
-    if (channels > 64) return 1;
-    const Index whole_vectors = 16 / std::gcd<Index>(channels, 16);
-    return std::min(round_up(64 / channels, whole_vectors), divide_up(rows, 8));
-  }
   T* line() const { return workspace_.scratch.take<T>(width_); }
-  void repeat(T* values) const {
-    for (Index filled = channels_; filled < width_; filled *= 2) {
-      std::copy_n(values, std::min(filled, width_ - filled), values + filled);
-    }
-  }
+  void repeat(T* values) const { repeat_along_line(values, channels_, width_); }
 
   /// Σ w and, a line further on, Σ w (x - centre) or Σ w (x - centre)². Without weights, w is x - centre.
   const T* weighted_sums(const T* x, const T* weights, bool squared) const {

@@ -18,11 +18,15 @@ void softmax(const Workspace& workspace, Index rows, Index columns, const T* x, 
   });
 }
 
-/// dx = y (dy - Σ y dy).
+/// dx = y (dy - Σ y dy). With `curvature`, every derivative is squared: dx = y² (dy (1 - 2y) + Σ y² dy).
 template <class T>
-void softmax_delta(const Workspace& workspace, Index rows, Index columns, const T* y, const T* dy, T* dx) {
+void softmax_delta(const Workspace& workspace, Index rows, Index columns, const T* y, const T* dy, T* dx,
+                   bool curvature = false) {
   run_ranges(workspace, rows, 1, rows * (columns / 4 + 16), [&](Range own) {
-    dispatch<T>([&](auto target) { softmax_delta_rows(target, own, columns, y, dy, dx); });
+    dispatch<T>([&](auto target) {
+      curvature ? softmax_curvature_rows(target, own, columns, y, dy, dx)
+                : softmax_delta_rows(target, own, columns, y, dy, dx);
+    });
   });
 }
 

@@ -72,6 +72,11 @@ class Dense : public LayerOf<Dense<T>> {
                                   pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});
   }
 
+  Parameter<T>& weight() { return weight_; }
+  const Parameter<T>& weight() const { return weight_; }
+  Parameter<T>& bias() { return bias_; }
+  const Parameter<T>& bias() const { return bias_; }
+
  private:
   kernels::DenseSizes sizes(const TensorView<const T>& input) const {
     return {input.size() / inputs_, inputs_, units_};

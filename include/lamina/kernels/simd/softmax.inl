@@ -66,3 +66,21 @@ inline void softmax_delta_rows(Target /*target*/, Range rows, Index columns, con
     }
   }
 }
+
+inline void softmax_curvature_rows(Target /*target*/, Range rows, Index columns, const Real* y, const Real* dy,
+                                   Real* dx) {
+  for (Index start = rows.first * columns; start < rows.last * columns; start += columns) {
+    const Index end = start + columns;
+    Vec sum{};
+    for (Index i = start; i < end; i += lanes) {
+      const Vec p = load(y + i, first_lanes(end - i));
+      sum = multiply_add(p * p, load(dy + i, first_lanes(end - i)), sum);
+    }
+    sum = sum_of_lanes(sum);
+    for (Index i = start; i < end; i += lanes) {
+      const Part part = first_lanes(end - i);
+      const Vec p = load(y + i, part);
+      store(dx + i, p * p * rectified(load(dy + i, part) * (1 - 2 * p) + sum), part);
+    }
+  }
+}
