@@ -80,6 +80,12 @@ Model<float> every_layer() {
               {"type": "avg_pool", "window": 2, "ceil_mode": true}, {"type": "conv", "filters": 3, "kernel": 1},
               {"type": "sigmoid"}, {"type": "global_avg_pool"}]}]]},
       {"type": "sequence", "layers": [{"type": "dropout", "rate": 0.3}, {"type": "tanh"}]},
+      {"type": "standardize"}, {"type": "fast_dropout", "units": 24, "rate": 0.25}, {"type": "leaky_relu", "slope": 0.2},
+      {"type": "reshape", "shape": [2, -1]}, {"type": "spatial_dropout", "rate": 0.1}, {"type": "maxout", "pieces": 3},
+      {"type": "layer_norm", "axes": 2}, {"type": "prelu", "shared": true}, {"type": "rrelu", "upper": 0.5},
+      {"type": "standout", "units": 12, "activation": "tanh"}, {"type": "gelu", "approximate": "tanh"}, {"type": "silu"},
+      {"type": "drop_connect", "units": 12, "rate": 0.25}, {"type": "probout", "lambda": 2}, {"type": "elu", "alpha": 2},
+      {"type": "local_response_norm", "size": 3}, {"type": "slice", "first": 1, "count": 4}, {"type": "flatten"},
       {"type": "dense", "units": 5, "init": [-0.125, 0.1]}, {"type": "softmax"})"),
                           {.seed = 3});
 }
