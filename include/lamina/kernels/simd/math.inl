@@ -34,7 +34,7 @@ LAMINA_INLINE Exponential exponential_parts(Vec x) {
 
 LAMINA_INLINE Vec exponential(Vec x) {
   const Exponential e = exponential_parts(x);
-  return multiply_add(e.power, e.rest, e.power);
+  return e.power * (1 + e.rest);  // power * rest alone could be flushed to zero
 }
 LAMINA_INLINE Vec exponential_minus_one(Vec x) {
   const Exponential e = exponential_parts(x);
