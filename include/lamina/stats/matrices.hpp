@@ -1,4 +1,4 @@
-// Products and orthonormal bases of large matrices, on Lamina's kernels: without -march, Eigen's are five times slower.
+// Products and orthonormal bases of large matrices, on Lamina's kernels: Eigen's use only baseline instructions.
 #pragma once
 
 #include <algorithm>
