@@ -11,11 +11,12 @@
 #include <vector>
 
 #include "common/report.hpp"
-#include "cross_age/learner.hpp"
 #include "cross_age/nets.hpp"
 #include "cross_age/protocol.hpp"
 
 namespace examples::cross_age {
+
+using Net = lamina::Model<float>;
 
 /// What all variants share.
 struct Settings {
@@ -25,6 +26,13 @@ struct Settings {
   Index batch = 40;
   double rate = 0.01;
   std::optional<double> reach{};
+
+  /// A step ends with a loss near zero and large logits. The next step's first mistake then gives a gradient that,
+  /// unclipped, can silence the net for good, and the comparison would be of luck and not of the models.
+  lamina::Trainer<float> trainer(Net& net, lamina::Random random) const {
+    using namespace lamina;
+    return {net, CrossEntropy(), SGD({.rate = rate, .momentum = 0.9}), {.seed = random.bits(), .clip_norm = 1}};
+  }
 };
 
 /// A variant's figures after each step, from the primary one on.
@@ -71,10 +79,7 @@ class Run {
  public:
   Run(const Series& series, Settings settings, std::uint64_t seed)
       : series_(series), settings_(std::move(settings)), random_(seed) {
-    for (int step = 0; step <= series.steps(); ++step) {
-      const Photos& photos = series.photos(step);
-      data_.emplace_back(photos.images, photos.labels, std::vector(photos.labels.begin(), photos.labels.end()));
-    }
+    for (int step = 0; step <= series.steps(); ++step) data_.push_back(series.photos(step).dataset());
   }
 
   /// `keep` is shown the drift model after its last step.
@@ -97,37 +102,39 @@ class Run {
         const std::vector<double> losses = train(net, step, settings_.epochs);
         scores.loss.push_back(losses.back());
         test(net, step, scores);
-        if (!variant.form && step == middle_step()) outcome.warm_losses = losses;
+        if (!variant.form && step == series_.middle_step()) outcome.warm_losses = losses;
       }
       if (variant.form == lamina::StateForm::drift) keep(net);
     }
     std::cout << ", scratch" << std::flush;
     Net fresh = new_net(std::nullopt);
-    outcome.scratch_losses = train(fresh, middle_step(), settings_.epochs, 9 * settings_.epochs);
+    outcome.scratch_losses = train(fresh, series_.middle_step(), settings_.epochs, 9 * settings_.epochs);
     return outcome;
   }
 
  private:
-  int middle_step() const { return (series_.steps() + 1) / 2; }
   const lamina::Dataset<float>& data(int step) const { return data_[static_cast<std::size_t>(step)]; }
 
   Net new_net(std::optional<lamina::StateForm> form) const {
-    return make_net(settings_.size, std::ssize(series_.people()), form, settings_.reach, random_.fork(-1).bits());
+    const NetParts parts(settings_.size, std::ssize(series_.people()));
+    return {settings_.size.input, {.seed = random_.fork(-1).bits()}, parts.cnn(form, settings_.reach)};
   }
 
   /// Returns each epoch's loss. With `patience`, it goes on for up to that many more epochs until the loss is at the
   /// goal. Every variant meets the photos in the same order.
   std::vector<double> train(Net& net, int step, Index epochs, Index patience = 0) const {
-    Learner learner(net, data(step), settings_.rate, settings_.batch, random_.fork(step));
+    lamina::Trainer<float> trainer = settings_.trainer(net, random_.fork(step));
     std::vector<double> losses;
-    while (std::ssize(losses) < epochs + (epochs_to_goal(losses) ? 0 : patience)) losses.push_back(learner.epoch());
+    while (std::ssize(losses) < epochs + (epochs_to_goal(losses) ? 0 : patience)) {
+      losses.push_back(trainer.fit(data(step), {.batch = settings_.batch, .progress = nullptr}).back().train.loss);
+    }
     return losses;
   }
 
   void test(const Net& net, int step, Scores& scores) const {
     scores.target.push_back(percent_right(net, series_.target()));
     if (step <= series_.last_step_ahead()) scores.ahead.push_back(percent_right(net, series_.stage_ahead(step)));
-    if (step == middle_step()) scores.middle_guesses = guess(net, series_.photos(series_.target()).images);
+    if (step == series_.middle_step()) scores.middle_guesses = guess(net, series_.photos(series_.target()).images);
   }
 
   double percent_right(const Net& net, int stage) const {
@@ -145,7 +152,7 @@ class Run {
     };
     const Photos& target = series_.photos(series_.target());
     Outcome outcome;
-    outcome.middle_step = middle_step();
+    outcome.middle_step = series_.middle_step();
     outcome.names = series_.names();
     outcome.target_labels.assign(target.labels.begin(), target.labels.end());
     for (std::size_t i = 0; i < std::min<std::size_t>(target.shots.size(), 24); i += 2) {

@@ -42,6 +42,8 @@ class Findings {
                  1,
                  std::min(steps_ahead, 7),
                  {"", "1-3", "1-2", "2-3", ""}});
+    if (steps < 3)
+      report.announce("The series is too short to look three steps ahead, so experiment II uses the target.");
     for (const std::size_t variant : {std::size_t{0}, drift_}) {
       const Spread last = over_runs([&](const Outcome& run) { return run.scores[variant].target.back(); });
       report.headline("final_" + variants_[variant].name, last.mean, last.str() + '%',
@@ -179,6 +181,7 @@ class Findings {
     add_start("scratch", &Outcome::scratch_losses, "250");
     report.announce(text("Warm start against training from scratch: the plain net in step ", first().middle_step),
                     table);
+    report.paragraph("0 epochs means that the step's first epoch was already at that loss.");
     report.chart(chart);
     report.detail("warm_start_losses", json);
   }

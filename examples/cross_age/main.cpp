@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/command_line.hpp"
+#include "cross_age/cost.hpp"
 #include "cross_age/findings.hpp"
 #include "lamina/io.hpp"
 
@@ -37,6 +38,7 @@ struct Options : CommandLine {
     add_option("--rate", settings.rate, "The learning rate")->check(CLI::Range(1e-9, 10.0).description(""));
     add_option("--reach", settings.reach, "A fixed reach for the drift model, instead of the measured one")
         ->check(CLI::Range(0.0, 1000.0).description(""));
+    add_flag("--compare-cost", compare_cost, "Also measure time and memory, against nets that join a CNN and an LSTM");
   }
 
   std::string morph;
@@ -44,6 +46,7 @@ struct Options : CommandLine {
   Index people = 30;
   Index repeats = 1;
   Index per_step = 2;
+  bool compare_cost = false;
   Settings settings;
 };
 
@@ -90,6 +93,7 @@ void train(const Options& options) {
   for (const std::string& remark : remarks) std::cout << remark << '\n';
 
   std::vector<Outcome> outcomes;
+  std::vector<Cost> costs;
   std::string summary;
   std::string layers;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
@@ -107,6 +111,10 @@ void train(const Options& options) {
       set_note(net, "classes", names);
       save(net, Path(options.out) / "model.safetensors");
     }));
+    if (repeat == 0 && options.compare_cost) {
+      std::cout << ", cost" << std::flush;
+      costs = measure_costs(series, settings, random.fork(2));
+    }
   }
 
   Report report("Recognising faces across ages", cast.description + ": " + summary);
@@ -125,6 +133,7 @@ void train(const Options& options) {
                              {"batch", settings.batch},
                              {"rate", settings.rate}});
   Findings(std::move(outcomes)).write(report);
+  if (options.compare_cost) write_costs(report, costs);
   report.section("The saved drift model");
   report.listing(layers);
   report.write(options.out);

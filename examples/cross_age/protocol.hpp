@@ -9,6 +9,7 @@
 #include "cross_age/people.hpp"
 #include "lamina/core/threads.hpp"
 #include "lamina/features/resize.hpp"
+#include "lamina/train/dataset.hpp"
 
 namespace examples::cross_age {
 
@@ -71,6 +72,9 @@ struct Photos {
     });
   }
 
+  /// The person is both a photo's class and, for the drift model, its group.
+  lamina::Dataset<float> dataset() const { return {images, labels, std::vector(labels.begin(), labels.end())}; }
+
   std::vector<Shot> shots;
   Tensor<float> images;
   Tensor<int> labels;
@@ -107,6 +111,7 @@ class Series {
   }
   /// The steps after the primary one.
   int steps() const { return steps_; }
+  int middle_step() const { return (steps_ + 1) / 2; }
   int target() const { return steps_ + 1; }
   const Photos& photos(int stage) const { return stages_.at(static_cast<std::size_t>(stage)); }
   /// How many of a stage's photos, from the first on, are in no earlier stage. Only those are fit for a test.
