@@ -15,7 +15,7 @@ struct BatchNormOptions {
 };
 
 /// y = (x - mean) gain / sqrt(variance + epsilon) + bias, on samples of any rank. Training takes the batch's own
-/// statistics. Prediction takes their running means, and so does a batch with only one value per channel.
+/// statistics. Prediction takes their running means, and so do a frozen layer and a batch with one value per channel.
 template <Scalar T = float>
 class BatchNorm : public LayerOf<BatchNorm<T>> {
  public:
@@ -60,7 +60,7 @@ class BatchNorm : public LayerOf<BatchNorm<T>> {
     const Index rows = input.size() / channels();
     const kernels::BatchNormPasses<T> passes(context.workspace(), rows, channels());
     kernels::Normalisation<T> norm = running();
-    if (context.training() && rows > 1) {
+    if (context.training() && rows > 1 && !this->frozen()) {
       T* moments = context.keep(2 * channels());
       passes.moments(input.data(), moments, moments + channels());
       norm.mean = moments;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lamina/kernels/conv.hpp"
+#include "lamina/layers/causal.hpp"
 #include "lamina/layers/layer.hpp"
 #include "lamina/layers/sliding.hpp"
 
@@ -101,15 +102,24 @@ class Conv : public LayerOf<Conv<Rank, T>> {
     return detail::output_sample(sliding().over(input), Rank, filters_);
   }
 
+  std::optional<Index> stream_state(const Shape& input) const override {
+    return detail::causal_state(sliding(), input);
+  }
+
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    kernels::conv_output<T>(context.workspace(), geometry(input.shape()), input.data(), weight_.weights(),
-                            output.data(), {.bias = bias_.data(), .rectify = context.rectify});
+    kernels::Convolution conv = geometry(input.shape());
+    const Carried<T>* past = context.carried(this);
+    const T* x = past == nullptr ? input.data() : detail::with_past(input, conv.window[3 - Rank], *past, context);
+    kernels::conv_output<T>(context.workspace(), conv, x, weight_.weights(), output.data(),
+                            {.bias = bias_.data(), .rectify = context.rectify});
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {
     const kernels::Convolution conv = geometry(pass.input.shape());
-    kernels::conv_gradient(context.workspace(), conv, pass.input.data(), pass.output_delta.data(),
-                           weight_.gradient_sink(), bias_.gradient_sink());
+    if (!weight_.frozen()) {
+      kernels::conv_gradient(context.workspace(), conv, pass.input.data(), pass.output_delta.data(),
+                             weight_.gradient_sink(), bias_.gradient_sink());
+    }
     if (pass.input_delta.empty()) return;
     kernels::conv_input_delta<T>(context.workspace(), conv, pass.output_delta.data(), weight_.weights(),
                                  pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});

@@ -57,16 +57,7 @@ class Dense : public LayerOf<Dense<T>> {
 
   void backward(const Backward<T>& pass, Context<T>& context) override {
     const kernels::DenseSizes all = sizes(pass.input);
-    kernels::column_sums(context.workspace(), all.rows, units_, pass.output_delta.data(), bias_.gradient_sink());
-    const bool weights_outweigh_batch = weight_.size() >= std::max<Index>(1 << 19, 4 * all.rows * (inputs_ + units_));
-    if (context.updates() && weights_outweigh_batch && !weight_.has_gradient()) {
-      T* delta = context.keep(pass.output_delta.size());
-      kernels::copy(context.workspace(), pass.output_delta.size(), pass.output_delta.data(), delta);
-      weight_.defer_gradient({all, pass.input.data(), delta, &context.workspace()});
-    } else {
-      kernels::dense_gradient(context.workspace(), all, pass.input.data(), pass.output_delta.data(),
-                              weight_.gradient_sink());
-    }
+    if (!weight_.frozen()) add_gradients(pass, context);
     if (pass.input_delta.empty()) return;
     kernels::dense_input_delta<T>(context.workspace(), all, pass.output_delta.data(), weight_.data(),
                                   pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});
@@ -78,6 +69,20 @@ class Dense : public LayerOf<Dense<T>> {
   const Parameter<T>& bias() const { return bias_; }
 
  private:
+  void add_gradients(const Backward<T>& pass, Context<T>& context) {
+    const kernels::DenseSizes all = sizes(pass.input);
+    kernels::column_sums(context.workspace(), all.rows, units_, pass.output_delta.data(), bias_.gradient_sink());
+    const bool weights_outweigh_batch = weight_.size() >= std::max<Index>(1 << 19, 4 * all.rows * (inputs_ + units_));
+    if (context.updates() && weights_outweigh_batch && !weight_.has_gradient()) {
+      T* delta = context.keep(pass.output_delta.size());
+      kernels::copy(context.workspace(), pass.output_delta.size(), pass.output_delta.data(), delta);
+      weight_.defer_gradient({all, pass.input.data(), delta, &context.workspace()});
+    } else {
+      kernels::dense_gradient(context.workspace(), all, pass.input.data(), pass.output_delta.data(),
+                              weight_.gradient_sink());
+    }
+  }
+
   kernels::DenseSizes sizes(const TensorView<const T>& input) const {
     return {input.size() / inputs_, inputs_, units_};
   }

@@ -101,7 +101,7 @@ class Parameter : public Stored<T> {
   }
   /// The same for a backward pass to add to. The parameter now counts as reached.
   TensorView<T> edit_gradient() {
-    gradient();
+    if (!has_gradient_ || !this->frozen()) gradient();
     has_gradient_ = !this->empty();
     return gradient_;
   }

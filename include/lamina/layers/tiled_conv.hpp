@@ -35,8 +35,10 @@ class BankedConv : public LayerOf<Derived, T> {
 
   void backward(const Backward<T>& pass, Context<T>& context) final {
     const kernels::TiledConvolution tiled = geometry(pass.input.shape());
-    kernels::tiled::gradient(context.workspace(), tiled, pass.input.data(), pass.output_delta.data(),
-                             weight_.gradient_sink(), bias_.gradient_sink());
+    if (!weight_.frozen()) {
+      kernels::tiled::gradient(context.workspace(), tiled, pass.input.data(), pass.output_delta.data(),
+                               weight_.gradient_sink(), bias_.gradient_sink());
+    }
     if (pass.input_delta.empty()) return;
     kernels::tiled::input_delta<T>(context.workspace(), tiled, pass.output_delta.data(), weight_.data(),
                                    pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});

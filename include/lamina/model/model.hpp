@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lamina/model/features.hpp"
 #include "lamina/model/network.hpp"
 #include "lamina/model/pass.hpp"
 #include "lamina/model/summary.hpp"
@@ -68,6 +69,34 @@ class Model {
     return *this;
   }
 
+  /// Puts new layers, or none, in place of this top-level layer and all after it. The others keep their weights. If the
+  /// new ones do not fit, the model is unchanged.
+  template <LayerArgument... Layers>
+  Model& replace_head(std::string_view first, Layers&&... head) {
+    replace_from(top_level(first), collect(std::forward<Layers>(head)...));
+    return *this;
+  }
+
+  /// A copy that ends with this top-level layer, and has no notes.
+  Model up_to(std::string_view last) const {
+    Model body = *this;
+    body.replace_from(top_level(last) + 1, {});
+    body.notes_.clear();
+    return body;
+  }
+
+  /// Keeps a layer and all inside it from learning: no gradient, decay or momentum moves its parameters, and a batch
+  /// norm uses and keeps its running statistics. Copies and casts stay frozen; files do not say.
+  Model& freeze(std::string_view name) { return set_frozen({network_->find(name).layer, 1}, true); }
+  Model& unfreeze(std::string_view name) { return set_frozen({network_->find(name).layer, 1}, false); }
+  /// The same for all layers so far.
+  Model& freeze() { return set_frozen(network_->root.layers(), true); }
+  Model& unfreeze() { return set_frozen(network_->root.layers(), false); }
+  /// Freezes this top-level layer and all before it.
+  Model& freeze_up_to(std::string_view last) {
+    return set_frozen(std::span(network_->root.layers()).first(top_level(last) + 1), true);
+  }
+
   /// Of one sample.
   const Shape& input_shape() const { return network_->input; }
   const Shape& output_shape() const { return network_->output; }
@@ -75,6 +104,8 @@ class Model {
   const std::vector<AnyLayer<T>>& layers() const { return network_->root.layers(); }
   /// The layers at every depth.
   std::span<Layer<T>* const> all_layers() { return network_->layers; }
+  /// One layer at any depth, by its name or else its position, such as "3" or "3.0.1".
+  const Layer<T>& layer(std::string_view name) const { return **network_->find(name).layer; }
 
   /// The outputs for a batch, or for one sample given without the batch axis. Never in training mode.
   Tensor<T> predict(const TensorArgument<T>& inputs) const {
@@ -91,16 +122,22 @@ class Model {
     const Shape shape = network_->output_shape(inputs.shape());
     require(outputs.shape() == shape, "predict: expected outputs of shape ", shape, ", found ", outputs.shape());
     detail::Run<T> run(*network_, {});
-    // A large batch goes through in parts, which bounds the memory.
-    const Index count = shape[0];
-    const Index per_part =
-        std::max<Index>(1, (Index{12} << 20) / std::max(network_->widest, inputs.shape().sample().elements()));
-    if (count <= per_part) return count == 0 ? void() : run.forward(inputs, outputs);
-    const Index parts = detail::divide_up(count, per_part);
+    const Index parts = network_->parts_for(inputs.shape());
+    if (parts == 1) return run.forward(inputs, outputs);
     for (Index part = 0; part < parts; ++part) {
-      const kernels::Range own = kernels::share(count, parts, part);
+      const kernels::Range own = kernels::share(shape[0], parts, part);
       run.forward(inputs.slice(own.first, own.size()), outputs.slice(own.first, own.size()));
     }
+  }
+
+  /// The output of one layer, at any depth, in the prediction of a batch or of one sample. Inside an EachFrame, each
+  /// frame counts as a sample.
+  Tensor<T> features(const TensorArgument<T>& inputs, std::string_view name) const {
+    const bool single = inputs.shape().rank() == input_shape().rank();
+    const TensorView<const T> batch = single ? inputs.reshaped(inputs.shape().batched(1)) : TensorView<const T>(inputs);
+    network_->output_shape(batch.shape());
+    Tensor<T> found = detail::features_at(*network_, network_->find(name), batch);
+    return single && found.shape()[0] == 1 ? Tensor<T>(found.sample(0)) : std::move(found);
   }
 
   /// Predicts a batch, and shows the visitor every layer's input and output on the way.
@@ -195,6 +232,19 @@ class Model {
     std::vector<AnyLayer<T>> list;
     (list.emplace_back(std::forward<Layers>(layers)), ...);
     return list;
+  }
+
+  std::size_t top_level(std::string_view name) const {
+    const detail::Place<T> place = network_->find(name);
+    const AnyLayer<T>& outer = layers()[place.top];
+    require(place.layer == &outer, "expected a top-level layer, but \"", name, "\" is inside layer ", outer->path());
+    return place.top;
+  }
+
+  Model& set_frozen(std::span<AnyLayer<T>> chosen, bool frozen) {
+    for (AnyLayer<T>& each : chosen) each.set_frozen(frozen);
+    network_->index();
+    return *this;
   }
 
   Shape sample_output_shape(const Shape& sample) const {

@@ -1,6 +1,7 @@
 // What a Model is made of: its layers, an index of their tensors, and the memory that its passes reuse.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -41,6 +42,13 @@ class PassPool {
   std::size_t made_ = 0;
 };
 
+/// Where a layer is: itself, and the position of the top-level layer that is it or holds it.
+template <Scalar T>
+struct Place {
+  AnyLayer<T>* layer;
+  std::size_t top;
+};
+
 template <Scalar T>
 struct Network {
   Shape input;
@@ -56,20 +64,22 @@ struct Network {
   /// Renews all that follows from the built layers.
   void index() {
     layers.clear();
+    places_.clear();
     parameters.clear();
     buffers.clear();
     std::set<std::string> paths;
     output = input;
     widest = input.elements();
-    for (AnyLayer<T>& layer : root.layers()) {
-      index(layer, paths);
+    for (std::size_t top = 0; top < root.layers().size(); ++top) {
+      AnyLayer<T>& layer = root.layers()[top];
+      index({&layer, top}, paths);
       output = layer.output_shape(output);
       widest = std::max(widest, output.elements());
     }
     ++structure;
   }
 
-  /// Changes whenever a layer is added or a parameter is edited.
+  /// Changes whenever a layer is added or frozen, or a parameter is edited.
   std::uint64_t version() const {
     std::uint64_t sum = structure << 48;
     for (const auto& parameter : parameters) sum += parameter.item->version();
@@ -90,19 +100,38 @@ struct Network {
     }
   }
 
+  /// A large batch is predicted in this many parts, which bounds the memory.
+  Index parts_for(const Shape& batch) const {
+    return divide_up(batch[0], std::max<Index>(1, (Index{12} << 20) / std::max(widest, batch.sample().elements())));
+  }
+
+  /// By a layer's name, or else its position.
+  Place<T> find(std::string_view path) const {
+    for (const Place<T>& place : places_) {
+      if ((*place.layer)->path() == path) return place;
+    }
+    std::string known;
+    for (const Layer<T>* layer : layers) known += text(known.empty() ? "" : ", ", layer->path());
+    fail("no layer \"", path, "\"; the model has ", known.empty() ? "none" : known);
+  }
+
  private:
-  void index(AnyLayer<T>& layer, std::set<std::string>& paths) {
+  void index(const Place<T>& place, std::set<std::string>& paths) {
+    AnyLayer<T>& layer = *place.layer;
     const std::string& path = layer->path();
     require(paths.insert(path).second, "two layers are called \"", path, "\": a name must be unique");
     layers.push_back(&*layer);
+    places_.push_back(place);
     const Fields<T> fields = layer->fields();
     for (const auto& [name, item] : fields.parameters) parameters.push_back({text(path, '.', name), item});
     for (const auto& [name, item] : fields.buffers) buffers.push_back({text(path, '.', name), item});
     if (auto* children = fields.children()) {
-      for (AnyLayer<T>& child : *children) index(child, paths);
+      for (AnyLayer<T>& child : *children) index({&child, place.top}, paths);
     }
     layer.refresh();
   }
+
+  std::vector<Place<T>> places_;  // of `layers`
 };
 
 /// How a network is run once.
@@ -142,6 +171,19 @@ class Run {
     input_ = input;
     output_ = output;
     network_->root.forward(input, output, context_);
+  }
+
+  /// Shows the visitor the top-level layers up to and including this one.
+  void forward_through(std::size_t last, TensorView<const T> input) {
+    std::array<Tensor<T>, 2> outputs;
+    for (std::size_t i = 0; i <= last; ++i) {
+      const AnyLayer<T>& layer = network_->root.layers()[i];
+      Tensor<T>& output = outputs[i % 2];
+      output.resize(layer.output_shape(input.shape().sample()).batched(input.shape()[0]));
+      Context<T> own = context_.child(static_cast<Index>(i));
+      layer.forward(input, output, own);
+      input = output;
+    }
   }
 
   /// The input δ may be empty, which spares computing it.

@@ -43,7 +43,8 @@ Shape add_summary_rows(AnyLayer<T>& layer, const Shape& input, const std::string
   Index count = 0;
   for (const auto& parameter : fields.parameters) count += parameter.item->size();
   const Shape output = layer.output_shape(input);
-  rows.push_back({indent + layer->path(), text(layer->type(), options_that_differ(*layer)), text(output),
+  rows.push_back({indent + layer->path(),
+                  text(layer->type(), options_that_differ(*layer), layer->frozen() ? " (frozen)" : ""), text(output),
                   count == 0 ? "" : grouped_digits(count)});
   if (auto* children = fields.children()) {
     Shape shape = layer->inner_input_shape(input);

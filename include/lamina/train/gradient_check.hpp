@@ -65,6 +65,7 @@ class GradientChecker {
     compare("input", inputs_, input_delta, [&](Index i, T value) { inputs_[i] = value; });
     for (const auto& named : model_.parameters()) {
       Parameter<T>& parameter = *named.item;
+      if (parameter.frozen()) continue;
       compare(named.name, parameter.value(), parameter.gradient(),
               [&](Index i, T value) { parameter.edit()[i] = value; });
     }
