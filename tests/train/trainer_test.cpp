@@ -150,6 +150,40 @@ TEST_CASE("Callbacks run at each moment, and may change the rate or stop the fit
   CHECK(history.at(1).rate == 0.001);
 }
 
+TEST_CASE("An epoch that is cut short does not count, and the next fit completes it", "[train]") {
+  const Dataset<float> data(stripes(21));
+  Model<float> whole = small_net();
+  const History expected = trainer_of(whole).fit(data, quietly({.batch = 4}));
+
+  Model<float> model = small_net();
+  Trainer<float> trainer = trainer_of(model);
+  Callback<float> stop;
+  stop.on_step = [](FitEvent<>& event) { event.stop = true; };
+  std::string log;
+  for (int step = 1; step < 6; ++step)
+    CHECK(trainer.fit(data, quietly({.batch = 4, .callbacks = {stop, Log{&log}}})).empty());
+  CHECK(log.find('(') == std::string::npos);
+  CHECK(trainer.position().epochs == 0);
+
+  const History history = trainer.fit(data, quietly({.epochs = 2, .batch = 4, .callbacks = {stop}}));
+  REQUIRE(history.size() == 1);
+  CHECK(history[0].number == 1);
+  CHECK(history[0].train.loss == expected[0].train.loss);
+  CHECK(state_of(model) == state_of(whole));
+}
+
+TEST_CASE("A last batch of one sample never ends a run", "[train]") {
+  const Dataset<float> data(random_tensor({9, 4}), Tensor<int>({9}, {0, 1, 0, 1, 0, 1, 0, 1, 2}));
+  for (const AnyLoss<float>& loss :
+       {AnyLoss<float>(Triplet()), AnyLoss<float>(CrossEntropy({.class_weights = {1, 1, 0}}))}) {
+    Model model({4}, Dense(5), BatchNorm(), Dense(3));
+    Trainer trainer(model, loss, SGD());
+    CHECK(trainer.fit(data, quietly({.epochs = 2, .batch = 4, .shuffle = false})).size() == 2);
+    CHECK(trainer.position().steps == 6);
+    CHECK(std::isfinite(trainer.evaluate(data, 4).loss));
+  }
+}
+
 TEST_CASE("Prediction is free of noise inside a callback and after an exception", "[train]") {
   Model<float> model = small_net();
   const Batch<float> batch = stripes(6);
