@@ -1,6 +1,7 @@
 // Layer normalisation: each row of a dense matrix standardised by its own statistics.
 #pragma once
 
+#include "lamina/kernels/lookahead.hpp"
 #include "lamina/kernels/rows.hpp"
 
 namespace lamina::kernels {

@@ -28,7 +28,7 @@ LAMINA_INLINE MaskTile mask_tile(const WeightMask& mask, Range rows, Index input
   return tile;
 }
 
-LAMINA_INLINE Vec where_kept(Ints word, Index k, Vec x) { return (word & static_cast<Int>(1U << k)) != 0 ? x : Vec{}; }
+LAMINA_INLINE Int mask_bit(Index k) { return static_cast<Int>(1U << k); }
 
 inline void masked_output_rows(Target /*target*/, const WeightMask mask, Range rows, const Real* x, const Real* weights,
                                Real* y) {
@@ -46,7 +46,7 @@ inline void masked_output_rows(Target /*target*/, const WeightMask mask, Range r
         for (Index k = 0; k < depth; ++k) {
           LAMINA_UNROLL for (int r = 0; r < masked_rows; ++r) {
             const Vec input = splat(x[tile.rows[r] * inputs + i + k]);
-            sums[r] = multiply_add(input, where_kept(tile.words[r], k, packed[k]), sums[r]);
+            sums[r] = multiply_add_where(tile.words[r], mask_bit(k), input, packed[k], sums[r]);
           }
         }
         LAMINA_UNROLL for (int r = 0; r < masked_rows; ++r) store(y + tile.rows[r] * outputs + j, sums[r], part);
@@ -81,7 +81,7 @@ inline void masked_delta_rows(Target /*target*/, const WeightMask mask, Range ro
         for (Index k = 0; k < depth; ++k) {
           const Vec weight = load(weights + (i + k) * outputs + j, part);
           LAMINA_UNROLL for (int r = 0; r < masked_rows; ++r) {
-            sums[r][k] = multiply_add(weight, where_kept(tile.words[r], k, deltas[r]), sums[r][k]);
+            sums[r][k] = multiply_add_where(tile.words[r], mask_bit(k), weight, deltas[r], sums[r][k]);
           }
         }
       }
@@ -111,7 +111,8 @@ inline void masked_gradient_rows(Target /*target*/, const WeightMask mask, Range
         for (Index k = 0; k < depth; ++k) {
           Vec sum = sums[k];
           LAMINA_UNROLL for (int r = 0; r < masked_rows; ++r) {
-            sum = multiply_add(splat(x[tile.rows[r] * inputs + i + k]), where_kept(tile.words[r], k, deltas[r]), sum);
+            sum =
+                multiply_add_where(tile.words[r], mask_bit(k), splat(x[tile.rows[r] * inputs + i + k]), deltas[r], sum);
           }
           sums[k] = sum;
         }

@@ -10,6 +10,10 @@ LAMINA_INLINE PieceBlock piece_block(const Pieces<Real>& input, Index i) {
   return {input.x + i * input.pieces, std::min<Index>(lanes, input.outputs - i) * input.pieces, input.pieces};
 }
 
+/// The usual block, and the same with constants that the compiler can fold.
+LAMINA_INLINE bool are_pairs(const PieceBlock& block) { return block.pieces == 2 && block.size == Index{2} * lanes; }
+LAMINA_INLINE PieceBlock as_pairs(const PieceBlock& block) { return {block.x, Index{2} * lanes, 2}; }
+
 /// Piece number `p` of each output.
 LAMINA_INLINE Vec piece_of(const PieceBlock& block, Index p) {
   if constexpr (lanes <= 4) {  // permute is slow there
@@ -18,8 +22,8 @@ LAMINA_INLINE Vec piece_of(const PieceBlock& block, Index p) {
     return load(values);
   }
   const Ints source = lane_numbers() * static_cast<Int>(block.pieces) + static_cast<Int>(p);
-  Vec result{};
-  for (Index first = 0; first < block.size; first += lanes) {
+  Vec result = permute(load(block.x, first_lanes(block.size)), source);
+  for (Index first = lanes; first < block.size; first += lanes) {
     const Vec moved = permute(load(block.x + first, first_lanes(block.size - first)), source);
     result = source >= static_cast<Int>(first) ? moved : result;
   }
@@ -72,7 +76,8 @@ LAMINA_INLINE PieceOdds piece_odds(const PieceBlock& block, Real sharpness) {
 }
 
 LAMINA_INLINE void step(Target /*target*/, const LargestPiece<Real>& op, Index i, auto part) {
-  const ChosenPiece best = largest_piece(piece_block(op.input, i));
+  const PieceBlock block = piece_block(op.input, i);
+  const ChosenPiece best = are_pairs(block) ? largest_piece(as_pairs(block)) : largest_piece(block);
   store(op.y + i, best.value, part);
   if (op.chosen != nullptr) store(op.chosen + i, best.number, part);
 }

@@ -71,6 +71,10 @@ LAMINA_INLINE Vec load(const Real* from, Part part) { return _mm512_maskz_loadu_
 LAMINA_INLINE void store(Real* to, Vec value, Part part) { _mm512_mask_storeu_ps(to, part.mask, value); }
 LAMINA_INLINE Vec multiply_add(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
 LAMINA_INLINE Vec square_root(Vec x) { return _mm512_maskz_sqrt_ps(0xffff, x); }
+/// a b + c in the lanes where `words` has this bit, and c in the others.
+LAMINA_INLINE Vec multiply_add_where(Ints words, Int bit, Vec a, Vec b, Vec c) {
+  return _mm512_mask3_fmadd_ps(a, b, c, _mm512_test_epi32_mask(reinterpret<__m512i>(words), _mm512_set1_epi32(bit)));
+}
 /// Lane i of the result is lane from[i] % lanes of x.
 LAMINA_INLINE Vec permute(Vec x, Ints from) {
   return _mm512_maskz_permutexvar_ps(0xffff, reinterpret<__m512i>(from), x);
@@ -119,6 +123,9 @@ LAMINA_INLINE Vec permute(Vec x, Ints from) {
 }
 #endif
 
+LAMINA_INLINE Vec multiply_add_where(Ints words, Int bit, Vec a, Vec b, Vec c) {
+  return multiply_add(a, (words & bit) == 0 ? Vec{} : b, c);
+}
 LAMINA_INLINE Vec load(const Real* from, Part part) { return part.count >= lanes ? load(from) : load_few(from, part); }
 LAMINA_INLINE void store(Real* to, Vec value, Part part) {
   part.count >= lanes ? store(to, value) : store_few(to, value, part);
