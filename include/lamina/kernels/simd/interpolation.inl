@@ -2,21 +2,42 @@
 
 using Blend = BlendAxis<Real>::Blend;
 
-/// The weighted sum of some lines of one sample: in `buffer`, or in place if it is just one of them.
-LAMINA_INLINE const Real* blend_across(const Real* sample, Index length, Index height, Blend planes, Blend rows,
-                                       Real* buffer) {
-  const Real* first = sample + (planes.sources.first * height + rows.sources.first) * length;
-  if (planes.sources.size() * rows.sources.size() == 1 && planes.weights[0] * rows.weights[0] == 1) return first;
+/// Writes or adds scale · Σ_i weights[i] · (run i), for runs of `length` values that follow each other. `Count` is the
+/// number of runs where that is known, and otherwise 0.
+template <int Count>
+LAMINA_INLINE void blend_run(Blend blend, Real scale, const Real* from, Index length, bool accumulate, const Real* gate,
+                             Real* to) {
+  const Index count = Count > 0 ? Count : blend.sources.size();
   for (Index j = 0; j < length; j += lanes) {
     const Part part = first_lanes(length - j);
     Vec sum{};
-    for (Index k = 0; k < planes.sources.size(); ++k) {
-      for (Index i = 0; i < rows.sources.size(); ++i) {
-        const Vec weight = splat(planes.weights[k] * rows.weights[i]);
-        sum = multiply_add(weight, load(first + (k * height + i) * length + j, part), sum);
-      }
-    }
-    store(buffer + j, sum, part);
+    for (Index i = 0; i < count; ++i)
+      sum = multiply_add(splat(blend.weights[i]), load(from + i * length + j, part), sum);
+    sum *= scale;
+    if (accumulate) sum += load(to + j, part);
+    store(to + j, gate == nullptr ? sum : gated(sum, load(gate + j, part)), part);
+  }
+}
+
+/// The same for the blend's own sources among the runs of a line.
+LAMINA_INLINE void blend_runs(Blend blend, Real scale, const Real* line, Index length, bool accumulate,
+                              const Real* gate, Real* to) {
+  const Real* from = line + blend.sources.first * length;
+  if (blend.sources.size() == 1) return blend_run<1>(blend, scale, from, length, accumulate, gate, to);
+  if (blend.sources.size() == 2) return blend_run<2>(blend, scale, from, length, accumulate, gate, to);
+  blend_run<0>(blend, scale, from, length, accumulate, gate, to);
+}
+
+/// The weighted sum of some lines of one sample: in `buffer`, or in place if it is just one of them.
+LAMINA_INLINE const Real* blend_across(const Real* sample, Index length, Index height, Blend planes, Blend rows,
+                                       Real* buffer) {
+  if (planes.sources.size() * rows.sources.size() == 1 && planes.weights[0] * rows.weights[0] == 1) {
+    return sample + (planes.sources.first * height + rows.sources.first) * length;
+  }
+  if (planes.sources.size() == 0) std::fill_n(buffer, length, Real{0});
+  for (Index k = 0; k < planes.sources.size(); ++k) {
+    const Real* plane = sample + (planes.sources.first + k) * height * length;
+    blend_runs(rows, planes.weights[k], plane, length, k > 0, nullptr, buffer);
   }
   return buffer;
 }
@@ -35,18 +56,8 @@ void blend_lines(Target /*target*/, const Blending<T> blending, Range lines, con
     const Real* blended = blend_across(sample, length, height, blending.depth.blends[slab % blending.depth.results],
                                        blending.height.blends[line % blending.height.results], buffer);
     for (Index column = 0; column < blending.width.results; ++column, offset += channels) {
-      const Blend blend = blending.width.blends[column];
-      const Real* first = blended + blend.sources.first * channels;
-      for (Index c = 0; c < channels; c += lanes) {
-        const Part part = first_lanes(channels - c);
-        Vec sum{};
-        for (Index i = 0; i < blend.sources.size(); ++i) {
-          sum = multiply_add(splat(blend.weights[i]), load(first + i * channels + c, part), sum);
-        }
-        if (gate != nullptr) sum = gated(sum, load(gate + offset + c, part));
-        prefetch(to + offset + c, 2048);
-        store(to + offset + c, sum, part);
-      }
+      blend_runs(blending.width.blends[column], 1, blended, channels, false, gate == nullptr ? nullptr : gate + offset,
+                 to + offset);
     }
   }
 }

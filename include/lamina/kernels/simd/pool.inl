@@ -23,16 +23,18 @@ struct PoolWindow {
   Real weight;  ///< of each input in a mean
 };
 
-/// Calls state.add(input, point) for each input of a window, in memory order.
+/// Calls state.add(input, point) for each input of a window, in memory order. Between them, the folds over a window's
+/// channels fetch the window that lies ahead from first to last, however far apart their own inputs are.
 template <class State>
 LAMINA_INLINE State fold(const PoolWindow& window, State state) {
   for (Index k = 0; k < window.planes; ++k) {
     for (Index i = 0; i < window.rows; ++i) {
       const Index start = k * window.plane_points + i * window.row_points;
-      for (Index step = start; step < start + window.columns; ++step) {
-        const Real* input = window.x + window.first.offset + step * window.channels;
-        prefetch(input, window.ahead);
-        state.add(load(input, window.first.part), window.first.point + static_cast<Int>(step));
+      const Real* row = window.x + window.first.offset + start * window.channels;
+      const Index ahead = window.ahead + window.first.channel * (window.columns - 1) * Index{sizeof(Real)};
+      for (Index j = 0; j < window.columns; ++j) {
+        prefetch(row, ahead + j * Index{sizeof(Vec)});
+        state.add(load(row + j * window.channels, window.first.part), window.first.point + static_cast<Int>(start + j));
       }
     }
   }
@@ -42,19 +44,22 @@ LAMINA_INLINE State fold(const PoolWindow& window, State state) {
 struct WindowLargest {
   Vec value;
   Ints winner;
+  Vec nan;  ///< 0 until one is seen. Kept apart, it does not lengthen the chain of comparisons
 
   LAMINA_INLINE void add(Vec x, Int point) {
     winner = x > value ? point + Ints{} : winner;
-    value = x == x ? maximum(x, value) : x;  // NOLINT(misc-redundant-expression): a test for NaN
+    value = maximum(x, value);
+    nan = x == x ? nan : x;  // NOLINT(misc-redundant-expression): a test for NaN
   }
+  LAMINA_INLINE Vec result() const { return value + nan; }
 };
 LAMINA_INLINE Vec pool_window(Target /*target*/, const MaxRule<Real>& rule, const PoolWindow& window,
                               const Site& output) {
-  const WindowLargest start{splat(-std::numeric_limits<Real>::infinity()), window.first.point + Ints{}};
-  if (rule.winners == nullptr) return fold(window, start).value;
+  const WindowLargest start{splat(-std::numeric_limits<Real>::infinity()), window.first.point + Ints{}, Vec{}};
+  if (rule.winners == nullptr) return fold(window, start).result();
   const WindowLargest largest = fold(window, start);
   store(rule.winners + output.offset, reinterpret<Vec>(largest.winner), output.part);
-  return largest.value;
+  return largest.result();
 }
 LAMINA_INLINE Vec pool_share(Target /*target*/, const MaxRule<Real>& rule, Vec delta, Real /*weight*/,
                              const Site& input, Index output) {
@@ -115,17 +120,18 @@ template <bool Accumulate, class Rule>
 LAMINA_INLINE void unpool_line(const Pooling& pooling, const Rule& rule, Index line, Index output_line, double weight,
                                const Real* dy, const PoolDelta<Real>& dx) {
   const Index channels = pooling.channels;
-  const Index ahead = pooling.width.input * channels * Index{sizeof(Real)};
+  constexpr Index ahead = 4096;
   const Index first_point = line % (pooling.depth.input * pooling.height.input) * pooling.width.input;
-  for (Index c = 0; c < channels; c += lanes) {
-    const Part part = first_lanes(channels - c);
-    Site input{line * pooling.width.input * channels + c, c, static_cast<Int>(first_point), part};
-    const Index outputs = output_line * pooling.width.output * channels + c;
-    for (Index column = 0; column < pooling.width.input; ++column, ++input.point, input.offset += channels) {
-      const Range readers = pooling.width.readers[column];
+  const Index outputs = output_line * pooling.width.output * channels;
+  for (Index column = 0; column < pooling.width.input; ++column) {
+    const Range readers = pooling.width.readers[column];
+    const Index offset = (line * pooling.width.input + column) * channels;
+    for (Index c = 0; c < channels; c += lanes) {
+      const Part part = first_lanes(channels - c);
+      const Site input{offset + c, c, static_cast<Int>(first_point + column), part};
       Vec sum = Accumulate ? load(dx.values + input.offset, part) : Vec{};
       for (Index o = readers.first; o < readers.last; ++o) {
-        const Index output = outputs + o * channels;
+        const Index output = outputs + o * channels + c;
         const auto own_weight = static_cast<Real>(weight * pooling.width.spans[o].weight);
         sum += pool_share(Target{}, rule, load(dy + output, part), own_weight, input, output);
       }

@@ -8,7 +8,10 @@ LAMINA_INLINE Vec through_slope(Vec delta, Vec slope, bool squared) {
 LAMINA_INLINE Vec raised(Vec x, Real p) {
   if (p == 2) return x * x;
   if (p == 1) return x;
+  if (p == 3) return x * x * x;
+  if (p == 4) return (x * x) * (x * x);
   if (2 * p == 1) return square_root(x);
+  if (4 * p == 1) return square_root(square_root(x));
   return x == 0 ? x : exponential(p * logarithm(x));
 }
 
