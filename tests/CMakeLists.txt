@@ -19,6 +19,7 @@ add_test(NAME unit COMMAND lamina_tests)
 
 add_subdirectory(link)
 include(readme.cmake)
+include(extending.cmake)
 
 # Each example runs once, with the arguments in its smoke.args if it has one.
 foreach(example IN LISTS LAMINA_EXAMPLES)
@@ -39,4 +40,4 @@ endforeach()
 # All that ctest runs.
 get_directory_property(link_targets DIRECTORY link BUILDSYSTEM_TARGETS)
 add_custom_target(lamina_test_programs)
-add_dependencies(lamina_test_programs lamina_tests readme ${link_targets} ${LAMINA_EXAMPLES})
+add_dependencies(lamina_test_programs lamina_tests readme extending ${link_targets} ${LAMINA_EXAMPLES})
