@@ -119,7 +119,7 @@ h1 { margin-bottom: 0; font-size: 30px; line-height: 1.2 }
 h2 { margin: 40px 0 12px; padding-top: 16px; border-top: 1px solid var(--rule); font-size: 20px }
 p { max-width: 780px }
 .summary, .cards, .legend, .gallery, th { color: var(--soft) }
-.cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(190px, 1fr)); gap: 12px; font-size: 14px }
+.cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); gap: 12px; font-size: 14px }
 .cards div, pre { padding: 14px 16px; border-radius: 8px; background: var(--card) }
 .cards b { display: block; color: var(--ink); font-size: 26px }
 .cards code { display: block; margin-top: 4px; font-size: 12px }
