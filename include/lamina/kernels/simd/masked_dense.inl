@@ -28,7 +28,7 @@ LAMINA_INLINE MaskTile mask_tile(const WeightMask& mask, Range rows, Index input
   return tile;
 }
 
-LAMINA_INLINE Int mask_bit(Index k) { return static_cast<Int>(1U << k); }
+LAMINA_INLINE Int mask_bit(Index k) { return static_cast<Int>(std::uint64_t{1} << k); }
 
 inline void masked_output_rows(Target /*target*/, const WeightMask mask, Range rows, const Real* x, const Real* weights,
                                Real* y) {
