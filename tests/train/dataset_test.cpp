@@ -97,11 +97,11 @@ TEST_CASE("Sequences and clips are cropped along every axis, but a clip is never
   CHECK(all_of(Dataset(ramp({1, 6, 1})).augment({.crop = {2}, .center = true})).inputs ==
         Tensor<float>({1, 2, 1}, {3, 4}));
   const Tensor<float> clips =
-      all_of(repeated({.inputs = ramp({1, 4, 3, 5, 1})}, 60).augment({.shift = 1, .crop = {2, 3, 5}})).inputs;
+      all_of(repeated({.inputs = ramp({1, 4, 6, 5, 1})}, 60).augment({.shift = 1, .crop = {2, 3, 5}})).inputs;
   std::set<int> first_frames;
   for (Index i = 0; i < 60; ++i) {
-    first_frames.insert(static_cast<int>(clips(i, 0, 1, 2, 0) - 1) / 15);
-    CHECK(clips(i, 1, 1, 2, 0) == clips(i, 0, 1, 2, 0) + 15);
+    first_frames.insert(static_cast<int>(clips(i, 0, 1, 2, 0) - 1) / 30);
+    CHECK(clips(i, 1, 1, 2, 0) == clips(i, 0, 1, 2, 0) + 30);
   }
   CHECK(first_frames == std::set{0, 1, 2});
 }

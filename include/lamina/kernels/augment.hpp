@@ -1,7 +1,7 @@
 // Moving, mirroring and adding noise to samples.
 #pragma once
 
-#include "lamina/kernels/pointwise.hpp"
+#include "lamina/kernels/math.hpp"
 #include "lamina/kernels/rows.hpp"
 
 namespace lamina::kernels {
@@ -25,14 +25,6 @@ struct Cut {
 
 /// Depth, height and width.
 using Cuts = std::array<Cut, 3>;
-
-/// x += normal noise. The same key gives the same noise.
-template <class T>
-struct AddNoise {
-  T deviation;
-  std::uint64_t key;
-  T* x;
-};
 
 }  // namespace lamina::kernels
 

@@ -31,10 +31,13 @@ class Augment {
   void operator()(Batch<T>& batch, Random random) const {
     if (options_.flip || options_.flip_vertical || options_.shift > 0 || options_.crop.rank() > 0) move(batch, random);
     if (options_.noise == 0) return;
-    const kernels::AddNoise<T> noise{static_cast<T>(options_.noise), random.bits(), batch.inputs.data()};
+    const std::uint64_t key = random.bits();
     const Index size = batch.inputs.size() / batch.size();
     for_samples(batch.inputs.shape(), [&](kernels::Range own) {
-      kernels::dispatch<T>([&](auto target) { each_vector(target, noise, {own.first * size, own.last * size}); });
+      kernels::dispatch<T>([&](auto target) {
+        add_noise(target, static_cast<T>(options_.noise), key, batch.inputs.data(),
+                  {own.first * size, own.last * size});
+      });
     });
   }
 

@@ -27,10 +27,11 @@ struct ReadingPlan {
   Random random;
 
   Index batches() const { return samples.empty() ? 0 : (std::ssize(samples) - 1) / batch_size + 1; }
-  void read(Index number, Batch<T>& batch) const {
+  std::span<const Index> samples_of(Index number) const {
     const auto rest = samples.subspan(to_size(number * batch_size));
-    source->read(rest.first(std::min(rest.size(), to_size(batch_size))), random, batch);
+    return rest.first(std::min(rest.size(), to_size(batch_size)));
   }
+  void read(Index number, Batch<T>& batch) const { source->read(samples_of(number), random, batch); }
 };
 
 template <Scalar T>
@@ -49,6 +50,7 @@ class DirectReader : public BatchReader<T> {
   const Batch<T>* next() override {
     if (taken_ == plan_.batches()) return nullptr;
     plan_.read(taken_++, batch_);
+    if (taken_ < plan_.batches()) plan_.source->expect(plan_.samples_of(taken_));
     return &batch_;
   }
 

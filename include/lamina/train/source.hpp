@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lamina/core/random.hpp"
-#include "lamina/kernels/dispatch.hpp"
+#include "lamina/kernels/lookahead.hpp"
 #include "lamina/train/targets.hpp"
 
 namespace lamina {
@@ -44,6 +44,8 @@ class Source {
   /// Fills the batch with these samples, reusing its memory. `random` differs from one epoch to the next. Calls may
   /// overlap.
   virtual void read(std::span<const Index> samples, Random random, Batch<T>& batch) const = 0;
+  /// A hint that these samples will be read next.
+  virtual void expect(std::span<const Index> /*samples*/) const {}
 };
 
 namespace detail {
@@ -82,6 +84,18 @@ class MemorySource : public lamina::Source<T> {
     batch.groups.clear();
     if (all_.groups.empty()) return;
     for (const Index sample : samples) batch.groups.push_back(all_.groups[to_size(sample)]);
+  }
+
+  /// Small samples in a random order each miss the cache, which a small net notices.
+  void expect(std::span<const Index> samples) const override {
+    const Index size = all_.inputs.size() / all_.size();
+    if (size * std::ssize(samples) > 8192) return;
+    const Index bytes = size * Index{sizeof(T)};
+    for (const Index sample : samples) {
+      const Index first = sample * bytes / cache_line * cache_line;
+      for (Index line = first; line < (sample + 1) * bytes; line += cache_line)
+        kernels::prefetch(all_.inputs.data(), line);
+    }
   }
 
  private:
@@ -151,12 +165,17 @@ class SubsetSource : public lamina::Source<T> {
   Index size() const override { return std::ssize(chosen_); }
 
   void read(std::span<const Index> samples, Random random, Batch<T>& batch) const override {
-    std::vector<Index> in_whole(samples.begin(), samples.end());
-    for (Index& sample : in_whole) sample = chosen_[to_size(sample)];
-    whole_->read(in_whole, random, batch);
+    whole_->read(in_whole(samples), random, batch);
   }
+  void expect(std::span<const Index> samples) const override { whole_->expect(in_whole(samples)); }
 
  private:
+  std::vector<Index> in_whole(std::span<const Index> samples) const {
+    std::vector<Index> result(samples.begin(), samples.end());
+    for (Index& sample : result) sample = chosen_[to_size(sample)];
+    return result;
+  }
+
   std::shared_ptr<const lamina::Source<T>> whole_;
   std::vector<Index> chosen_;
 };
@@ -180,6 +199,8 @@ class MappedSource : public lamina::Source<T> {
     require(batch.size() == std::ssize(samples), "map: expected the batch to keep its ", samples.size(),
             " samples, found ", batch.size());
   }
+
+  void expect(std::span<const Index> samples) const override { plain_->expect(samples); }
 
  private:
   std::shared_ptr<const lamina::Source<T>> plain_;

@@ -39,6 +39,24 @@ void cut_sample(Target /*target*/, const Cuts& cuts, Index channels, const T* fr
   }
 }
 
-LAMINA_INLINE void step(Target /*target*/, const AddNoise<Real>& op, Index i, auto part) {
-  store(op.x + i, multiply_add(splat(op.deviation), standard_normal(op.key, i), load(op.x + i, part)), part);
+/// Adds normal noise to x[range]. It costs less than half of standard_normal, since one hash gives both results of the
+/// Box-Muller transform: 20 bits for the radius, which reaches 5.4 deviations, and 12 for the angle.
+template <std::same_as<Real> T>
+void add_noise(Target /*target*/, T deviation, std::uint64_t key, T* x, Range range) {
+  constexpr double sine[] = {-1 / 5040.0, 1 / 120.0, -1 / 6.0, 1};
+  constexpr double cosine[] = {1 / 40320.0, -1 / 720.0, 1 / 24.0, -1 / 2.0, 1};
+  for (Index i = range.first; i < range.last; i += Index{2} * lanes) {
+    const Words bits = random_bits(key, i);
+    const Vec share = (convert<Vec>(convert<Ints>(bits >> 12)) + constant(0.5)) * constant(0x1p-20);
+    const Vec radius = deviation * square_root(-2 * logarithm(share));
+    const Vec angle =
+        (convert<Vec>(convert<Ints>(bits & 0x7ff)) - constant(1023.5)) * constant(std::numbers::pi / 2048);
+    const Part first = first_lanes(range.last - i);
+    store(x + i, multiply_add(radius * angle, polynomial(angle * angle, sine), load(x + i, first)), first);
+    if (i + lanes >= range.last) break;
+    const Part second = first_lanes(range.last - i - lanes);
+    const Vec signed_radius = convert<Ints>(bits & 0x800) == 0 ? radius : -radius;
+    store(x + i + lanes, multiply_add(signed_radius, polynomial(angle * angle, cosine), load(x + i + lanes, second)),
+          second);
+  }
 }

@@ -29,12 +29,14 @@ void each_vector(Target target, const Operation operation, Range range) {
 
 /// Works on the bits, so that -ffast-math cannot assume the answer.
 inline bool finite_block(Target /*target*/, Index count, const Real* values, Real limit) {
-  Ints largest{};
-  for (Index i = 0; i < count; i += lanes) {
-    const Ints bits = reinterpret<Ints>(load(values + i, first_lanes(count - i))) & ~sign_bit;
-    largest = bits > largest ? bits : largest;
+  const Int most = std::bit_cast<Int>(limit);
+  Ints room{};  // its sign is set once a magnitude has been larger
+  Index i = 0;
+  for (; i + Index{4} * lanes <= count; i += Index{4} * lanes) {
+    Ints four{};
+    LAMINA_UNROLL for (int k = 0; k < 4; ++k) four |= most - reinterpret<Ints>(magnitude(load(values + i + k * lanes)));
+    room |= four;
   }
-  Int each[lanes];
-  std::memcpy(each, &largest, sizeof each);
-  return *std::max_element(each, each + lanes) <= std::bit_cast<Int>(limit);
+  for (; i < count; i += lanes) room |= most - reinterpret<Ints>(magnitude(load(values + i, first_lanes(count - i))));
+  return first_lane(largest_lane(room < 0 ? splat(1) : Vec{})) == 0;
 }
