@@ -96,6 +96,15 @@ TEST_CASE("Threads that share out sequences, units or both agree with one thread
   }
 }
 
+TEST_CASE("An LSTM that predicts with joined products agrees with its training pass", "[layers]") {
+  REQUIRE(kernels::recurrent::joins_products(kernels::recurrent::Cell::lstm, {50, 63, 5, 21, false}, false));
+  const Tensor<float> inputs = random_tensor({50, 63, 5});
+  for (const bool bias : {true, false}) {
+    Model model({63, 5}, LSTM(21, {.bidirectional = bias, .bias = bias}));
+    CHECK(difference(model.predict(inputs), model.forward(inputs).output()) < 1e-5);
+  }
+}
+
 TEST_CASE("Sequences of any length train and predict, without allocating", "[layers]") {
   Model model({6, 4, 2}, EachFrame(Flatten(), Dense(5)), LSTM(7, {.num_layers = 2}), GRU(3, {.last = true}));
   Trainer trainer(model, SquaredError(), SGD());

@@ -4,6 +4,8 @@
 // per step, by packed recurrent weights, whose sums the gate kernel takes while they are in the first-level cache.
 #pragma once
 
+#include <optional>
+
 #include "lamina/kernels/dense.hpp"
 #include "lamina/kernels/math.hpp"
 
@@ -48,7 +50,7 @@ struct Step {
   Range own;
   Rows<const T> sums;    ///< h W_hh, a vector of each gate in turn
   const T* bias;         ///< b_hh
-  Rows<T> gates;         ///< x W_ih + b_ih
+  Rows<T> gates;         ///< x W_ih + b_ih; or b_ih alone, if `sums` hold the rest
   bool keeps;            ///< the activated gates replace those
   Rows<const T> before;  ///< the LSTM's last c, or the GRU's last h
   Rows<T> memory;
@@ -88,7 +90,8 @@ class StepProduct {
   }
 
   /// These packed columns, of which the first starts a panel, for `rows` rows of a.
-  Rows<const T> operator()(Index rows, Rows<const T> a, Range columns, Rows<T> to, Lookahead& lookahead) const {
+  Rows<const T> operator()(Index rows, Rows<const T> a, Range columns, Rows<T> to, Lookahead& lookahead,
+                           bool accumulate = false) const {
     Product<T> product{.rows = rows,
                        .columns = panel_,
                        .depth = depth_,
@@ -99,6 +102,7 @@ class StepProduct {
                        .b_depth = panel_,
                        .c = to.data,
                        .c_rows = strided(to.stride),
+                       .accumulate = accumulate,
                        .lookahead = lookahead.over(rows * depth_ * divide_up(columns.size(), lanes_))};
     const Index whole = columns.size() / panel_;
     if (whole > 0) multiply(ProductSeries<T>{product, whole, 0, depth_ * panel_, panel_});
@@ -176,23 +180,23 @@ T* zeros(Workspace& workspace, Index count) {
   return values;
 }
 
-/// W_hh as panels whose columns are a vector of each gate in turn.
+/// W_ih or W_hh as panels whose columns are a vector of each gate in turn.
 template <class T>
-const T* packed(const Workspace& workspace, const Weights<T>& weights, Index gates, Index units) {
+const T* packed(const Workspace& workspace, const Weights<T>& weights, Index depth, Index gates, Index units) {
   const Index panel = panel_of<T>();
   const Index lanes = lanes_of<T>();
   const Index vectors = gates * divide_up(units, lanes);
   const auto pack = [&](T* panels) {
-    run_ranges(workspace, vectors, panel / lanes, vectors * units * 2, [&](Range own) {
+    run_ranges(workspace, vectors, panel / lanes, vectors * depth * 2, [&](Range own) {
       for (Index i = own.first; i < own.last; ++i) {
         const Index unit = i / gates * lanes;
         const Rows<const T> from{weights.values + i % gates * units + unit, gates * units};
-        const Rows<T> to{panels + i * lanes / panel * panel * units + i * lanes % panel, panel};
-        dispatch<T>([&](auto target) { pack_vectors(target, units, units - unit, from, to); });
+        const Rows<T> to{panels + i * lanes / panel * panel * depth + i * lanes % panel, panel};
+        dispatch<T>([&](auto target) { pack_vectors(target, depth, units - unit, from, to); });
       }
     });
   };
-  return weights.cache->get(static_cast<int>(isa()), weights.version, round_up(vectors * lanes, panel) * units, pack);
+  return weights.cache->get(static_cast<int>(isa()), weights.version, round_up(vectors * lanes, panel) * depth, pack);
 }
 
 /// The transpose of W_hh as panels.
@@ -215,7 +219,7 @@ const T* packed_transpose(Workspace& workspace, const T* weights, Index width, I
 /// W_ih, W_hh, b_ih and b_hh. The biases may be null.
 template <class T>
 struct CellWeights {
-  const T* input;
+  Weights<T> input;
   Weights<T> hidden;
   const T* input_bias;
   const T* hidden_bias;
@@ -223,6 +227,15 @@ struct CellWeights {
 
 /// The values per sequence that one call hands to the next: h, and the LSTM's c.
 constexpr Index state_size(Cell cell, Index units) { return cell == Cell::lstm ? 2 * units : units; }
+
+/// Whether to multiply the inputs step by step too. Where the weights stay in cache, and the inputs' part of the
+/// gates would not and is never needed again, that spares its trip to memory and back. The GRU cannot add the two parts
+/// before its gates.
+inline bool joins_products(Cell cell, const Sizes& sizes, bool keeps) {
+  const bool pays = sizes.batch >= 24 && (sizes.inputs + sizes.units) * sizes.units <= 1 << 17 &&
+                    sizes.rows() * sizes.units >= 1 << 16;
+  return cell == Cell::lstm && !keeps && pays;
+}
 
 /// Runs all steps. `state` is null to start from zeros, or else [batch, state_size], and is then brought up to date.
 template <Cell Kind, class T>
@@ -233,14 +246,22 @@ void forward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWei
   const Index panel = panel_of<T>();
   const Index lanes = lanes_of<T>();
   const Arena::Scope scope(workspace.scratch);
-  dense_output<T>(workspace, {sizes.rows(), sizes.inputs, gates * units}, x, weights.input, trace.gates.data,
-                  {.bias = weights.input_bias});
-
   const bool keeps = trace.memory.data != nullptr;
+  std::optional<StepProduct<T>> input_product;
+  Rows<T> input_part = trace.gates;
+  if (joins_products(Kind, sizes, keeps)) {
+    input_product.emplace(workspace, packed(workspace, weights.input, sizes.inputs, gates, units), sizes.inputs);
+    input_part = {zeros<T>(workspace, gates * units), 0};
+    if (weights.input_bias != nullptr) std::copy_n(weights.input_bias, gates * units, input_part.data);
+  } else {
+    dense_output<T>(workspace, {sizes.rows(), sizes.inputs, gates * units}, x, weights.input.values, input_part.data,
+                    {.bias = weights.input_bias});
+  }
+
   const Rows<const T> nothing{zeros<T>(workspace, gates * round_up(units, lanes)), 0};
   const Index stride = state_size(Kind, units);
   const Rows<T> start{state != nullptr ? state : zeros<T>(workspace, sizes.batch * stride), stride};
-  const StepProduct<T> product(workspace, packed(workspace, weights.hidden, gates, units), units);
+  const StepProduct<T> product(workspace, packed(workspace, weights.hidden, units, gates, units), units);
   const Schedule<T> schedule(workspace, sizes, gates);
   const PerWorker<T> sums(workspace, schedule.workers(), schedule.most_rows * gates * panel);
 
@@ -251,7 +272,7 @@ void forward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWei
                  .own = own,
                  .sums = nothing,
                  .bias = weights.hidden_bias != nullptr ? weights.hidden_bias : nothing.data,
-                 .gates = sizes.at(trace.gates, rows.first, turn),
+                 .gates = sizes.at(input_part, rows.first, turn),
                  .keeps = keeps,
                  .before = hidden,
                  .memory = keeps ? sizes.at(trace.memory, rows.first, turn) : Rows<T>{},
@@ -260,14 +281,19 @@ void forward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWei
       step.before = keeps && turn > 0 ? sizes.at(trace.memory, rows.first, turn - 1) : start.from(rows.first, units);
       if (!keeps) step.memory = start.from(rows.first, units);
     }
-    if (turn > 0 || state != nullptr) {
-      Lookahead lookahead;
-      for (Index gate = 0; gate < gates; ++gate) {
-        lookahead.add(step.gates.data, gate * units + own.first, own.size(), step.rows, step.gates.stride);
+    const Range columns{gates * own.first, gates * round_up(own.last, lanes)};
+    const Rows<T> to{sums[worker], gates * panel};
+    Lookahead lookahead;
+    if (input_product) {
+      step.sums = (*input_product)(step.rows, sizes.at(Rows<const T>{x, sizes.inputs}, rows.first, turn), columns, to,
+                                   lookahead);
+    } else {
+      for (Index first = own.first; first < gates * units; first += units) {
+        lookahead.add(step.gates.data, first, own.size(), step.rows, step.gates.stride);
       }
-      step.sums = product(step.rows, hidden, {gates * own.first, gates * round_up(own.last, lanes)},
-                          {sums[worker], gates * panel}, lookahead);
     }
+    if (turn > 0 || state != nullptr)
+      step.sums = product(step.rows, hidden, columns, to, lookahead, input_product.has_value());
     dispatch<T>([&](auto target) { take_step<Kind>(target, step); });
   });
   if (state != nullptr) copy_rows<T>(workspace, sizes.batch, units, sizes.at(trace.output, 0, sizes.steps - 1), start);
@@ -333,7 +359,7 @@ void backward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWe
   });
 
   const DenseSizes inputs{sizes.rows(), sizes.inputs, width};
-  if (dx != nullptr) dense_input_delta<T>(workspace, inputs, input_part.data, weights.input, dx, epilogue);
+  if (dx != nullptr) dense_input_delta<T>(workspace, inputs, input_part.data, weights.input.values, dx, epilogue);
   if (gradients.input.values == nullptr) return;
   dense_gradient<T>(workspace, inputs, x, input_part.data, gradients.input, gradients.input_bias);
 

@@ -158,7 +158,7 @@ class Recurrent : public LayerOf<Derived, T> {
   }
   kernels::recurrent::CellWeights<T> weights(Index index) const {
     const Cell& cell = cells_[to_size(index)];
-    return {cell.input.data(), cell.hidden.weights(), cell.input_bias.data(), cell.hidden_bias.data()};
+    return {cell.input.weights(), cell.hidden.weights(), cell.input_bias.data(), cell.hidden_bias.data()};
   }
   kernels::recurrent::CellGradients<T> gradients(Index index) {
     if (this->frozen()) return {};

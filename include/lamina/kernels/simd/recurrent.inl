@@ -6,6 +6,17 @@ inline void pack_vectors(Target /*target*/, Index rows, Index count, Rows<const 
   for (Index i = 0; i < rows; ++i) store(to[i], load(from[i], part));
 }
 
+/// From the output gate in `output` to h. In a loop of its own, since it must wait for all the other gates.
+LAMINA_INLINE void squash_cells(const recurrent::Step<Real>& step) {
+  for (Index row = 0; row < step.rows; ++row) {
+    for (Index unit = step.own.first; unit < step.own.last; unit += lanes) {
+      const Part part = first_lanes(std::min<Index>(step.own.last - unit, lanes));
+      Real* h = step.output[row] + unit;
+      store(h, load(h, part) * hyperbolic_tangent(load(step.memory[row] + unit, part)), part);
+    }
+  }
+}
+
 template <recurrent::Cell Kind>
 void take_step(Target /*target*/, const recurrent::Step<Real> step) {
   constexpr int count = recurrent::gates_of(Kind);
@@ -26,9 +37,8 @@ void take_step(Target /*target*/, const recurrent::Step<Real> step) {
       if constexpr (Kind == recurrent::Cell::lstm) {
         x[2] = hyperbolic_tangent(x[2] + h[2]);
         x[3] = logistic(x[3] + h[3]);
-        const Vec cell = multiply_add(x[1], before, x[0] * x[2]);
-        store(step.memory[row] + unit, cell, part);
-        store(step.output[row] + unit, x[3] * hyperbolic_tangent(cell), part);
+        store(step.memory[row] + unit, multiply_add(x[1], before, x[0] * x[2]), part);
+        store(step.output[row] + unit, x[3], part);
       } else {
         x[2] = hyperbolic_tangent(multiply_add(x[0], h[2], x[2]));
         if (step.keeps) store(step.memory[row] + unit, h[2], part);
@@ -38,6 +48,7 @@ void take_step(Target /*target*/, const recurrent::Step<Real> step) {
       LAMINA_UNROLL for (int g = 0; g < count; ++g) store(gates + g * step.units, x[g], part);
     }
   }
+  if constexpr (Kind == recurrent::Cell::lstm) squash_cells(step);
 }
 
 template <recurrent::Cell Kind>
