@@ -44,7 +44,7 @@ class NetParts {
  public:
   using Layers = std::vector<lamina::AnyLayer<float>>;
 
-  NetParts(const NetSize& size, lamina::Index people) : size_(size), people_(people) {}
+  NetParts(NetSize size, lamina::Index people) : size_(std::move(size)), people_(people) {}
 
   /// The plain CNN, or one whose fifth convolution has a hidden state.
   Layers cnn(std::optional<lamina::StateForm> form = {}, std::optional<double> reach = {}) const {
