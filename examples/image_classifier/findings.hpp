@@ -66,7 +66,7 @@ class Gallery {
     const bool correct = answer.label == truth;
     std::map<int, Picture>& pictures = correct ? right_ : wrong_;
     if (pictures.size() == 11 || pictures.contains(truth)) return;
-    const std::string said = text(name(answer.label), ' ', fixed(100 * answer.probability, 0), '%');
+    const std::string said = text(name(answer.label), '\n', fixed(100 * answer.probability, 0), '%');
     pictures[truth] = {Tensor<float>(image), correct ? said : name(truth) + ", not\n" + said, correct};
   }
 
