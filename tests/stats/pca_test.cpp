@@ -53,7 +53,8 @@ TEST_CASE("eigenvectors are orthonormal and right, however the values cluster", 
     for (Index j = 0; j <= i; ++j) {
       double& entry = matrix(i, j);
       if (kind == "identity" || kind == "zero") entry = kind == "identity" && i == j;
-      if (kind == "pairs") entry = i == j ? std::abs(static_cast<double>(i - size / 2)) : i == j + 1;  // Wilkinson's
+      if (kind == "pairs")
+        entry = i == j ? std::abs(static_cast<double>(2 * i - size) / 2) : i == j + 1;  // Wilkinson's
       if (kind == "graded") entry = std::ldexp(entry, -static_cast<int>(i + j));
       if (kind == "tiny") entry = std::ldexp(entry, -80);
       matrix(j, i) = entry;

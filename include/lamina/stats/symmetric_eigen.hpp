@@ -47,9 +47,9 @@ class SymmetricEigen {
       Tensor<T> strip({size_, width});
       for (Index j = 0; j < own; ++j) strip(order_[to_size(first + j)], j) = 1;
       const kernels::Rotation<T>* rotations = rotations_.data() + rotations_.size();
-      for (auto sweep = sweeps_.rbegin(); sweep != sweeps_.rend(); ++sweep) {
-        rotations -= sweep->size();
-        kernels::unrotate_strip(sweep->size(), rotations, strip.data() + sweep->first * width);
+      for (std::size_t i = sweeps_.size(); i-- > 0;) {
+        rotations -= sweeps_[i].size();
+        kernels::unrotate_strip(sweeps_[i].size(), rotations, strip.data() + sweeps_[i].first * width);
       }
       for (Index i = 1; i < size_; ++i) kernels::reflect_strip(i, reflectors_.sample(i).data(), strip.data());
       result.slice(first, own).matrix() = strip.matrix().leftCols(own).transpose();

@@ -11,16 +11,16 @@ random = np.random.default_rng(1)
 tensors = {}
 
 
-def keep(case, data, **results):
+def keep(case: str, data: np.ndarray, **results: object) -> None:
     tensors[f"{case}/data"] = data.astype(np.float32)
     tensors.update({f"{case}/{name}": np.array(value, dtype=np.float64, order="C") for name, value in results.items()})
 
 
-def exact_in_float(values):
+def exact_in_float(values: np.ndarray) -> np.ndarray:
     return values.astype(np.float32).astype(np.float64)
 
 
-def pca_case(case, samples, features, **options):
+def pca_case(case: str, samples: int, features: int, **options: float) -> None:
     rank = min(samples, features)
     axes = np.linalg.qr(random.normal(size=(features, rank)))[0].T
     data = exact_in_float(random.normal(size=(samples, rank)) * 0.7 ** np.arange(rank) @ axes + 3)
@@ -38,9 +38,10 @@ def pca_case(case, samples, features, **options):
     )
 
 
-def kmeans_case(case, samples, features, clusters, stray=False, **options):
+def kmeans_case(case: str, samples: int, features: int, clusters: int, stray: bool = False, **options: float) -> None:
     places = random.normal(size=(clusters, features))
-    data = exact_in_float(places[random.integers(clusters, size=samples)] + 0.8 * random.normal(size=(samples, features)))
+    members = random.integers(clusters, size=samples)
+    data = exact_in_float(places[members] + 0.8 * random.normal(size=(samples, features)))
     start = data[:clusters].copy()
     if stray:
         start[1] = 50
