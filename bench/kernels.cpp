@@ -24,22 +24,16 @@ Convolution square(Index batch, Index size, Index in, Index out, Index kernel, I
 }
 
 void run_pass(const Case& c, Pass pass, Workspace& workspace, float* x, float* w, float* y) {
-  const Convolution& conv = c.conv;
-  if (c.algorithm == Algorithm::direct) {
-    if (pass == Pass::output) direct::output<float>(workspace, conv, x, w, y, {});
-    if (pass == Pass::input_delta) direct::input_delta<float>(workspace, conv, y, w, x, {});
-    if (pass == Pass::gradient) direct::gradient<float>(workspace, conv, x, y, {w}, {});
-    return;
-  }
-  if (pass == Pass::output) conv_output<float>(workspace, conv, x, {w}, y);
-  if (pass == Pass::input_delta) conv_input_delta<float>(workspace, conv, y, {w}, x);
-  if (pass == Pass::gradient) conv_gradient<float>(workspace, conv, x, y, {w});
+  const ConvPasses<float> passes = passes_of<float>(c.algorithm);
+  if (pass == Pass::output) passes.output(workspace, c.conv, x, w, y, {});
+  if (pass == Pass::input_delta) passes.input_delta(workspace, c.conv, y, w, x, {});
+  if (pass == Pass::gradient) passes.gradient(workspace, c.conv, x, y, {w}, {});
 }
 
 void time_pass(benchmark::State& state, const Case& c, Pass pass) {
   const Convolution& conv = c.conv;
-  if (c.algorithm != Algorithm::direct && output_algorithm<float>(conv, false) != c.algorithm) {
-    return state.SkipWithError("the library chooses another algorithm here");
+  if ((c.algorithm == Algorithm::winograd || c.algorithm == Algorithm::phases) && !has_winograd<float>()) {
+    return state.SkipWithError("this instruction set has no Winograd kernels");
   }
   Tensor<float> x = random_tensor({conv.input_grid().product(), conv.in_channels});
   Tensor<float> w = random_tensor({conv.fan_in(), conv.out_channels});
@@ -80,11 +74,13 @@ const bool registered = [] {
                         {"winograd/13x13_384to384_3x3", Algorithm::winograd, square(32, 13, 384, 384, 3)},
                         {"winograd/27x27_96to256_5x5", Algorithm::winograd, square(32, 27, 96, 256, 5)},
                         {"lanewise/28x28_192_depthwise_3x3", Algorithm::lanewise, square(16, 28, 192, 192, 3, 1, 192)},
-                        {"lanewise/56x56_5to10_groups5_7x7", Algorithm::lanewise, square(64, 56, 5, 10, 7, 1, 5)},
-                        {"dense/128x784to512", Algorithm::dense, {128, 784, 512}},
-                        {"dense/32x4096to4096", Algorithm::dense, {32, 4096, 4096}},
-                        {"dense/1x4096to4096", Algorithm::dense, {1, 4096, 4096}},
-                        {"dense/28x28_192to64_1x1", Algorithm::dense, square(16, 28, 192, 64, 1)}};
+                        {"samplewise/56x56_5to10_groups5_7x7", Algorithm::samplewise, square(64, 56, 5, 10, 7, 1, 5)},
+                        {"samplewise/28x28_1to6_5x5", Algorithm::samplewise, square(64, 28, 1, 6, 5)},
+                        {"phases/227x227_3to96_11x11_stride4", Algorithm::phases, square(32, 227, 3, 96, 11, 4)},
+                        {"dense/128x784to512", Algorithm::positionwise, {128, 784, 512}},
+                        {"dense/32x4096to4096", Algorithm::positionwise, {32, 4096, 4096}},
+                        {"dense/1x4096to4096", Algorithm::positionwise, {1, 4096, 4096}},
+                        {"dense/28x28_192to64_1x1", Algorithm::positionwise, square(16, 28, 192, 64, 1)}};
   const std::pair<const char*, Pass> passes[] = {
       {"output", Pass::output}, {"input_delta", Pass::input_delta}, {"gradient", Pass::gradient}};
   for (const Case& c : cases) {

@@ -1,6 +1,8 @@
 // Every convolution algorithm, in all three passes, against plain loops in double over seeded random geometries.
 #include "lamina/kernels/conv.hpp"
 
+#include <optional>
+
 #include "kernels/harness.hpp"
 
 namespace kernels_conv_test {
@@ -27,24 +29,35 @@ Axis make_axis(Index input, Index kernel, Index stride, Index dilation, Index be
   return axis;
 }
 
+constexpr Algorithm drawn[] = {Algorithm::direct, Algorithm::lanewise, Algorithm::samplewise, Algorithm::winograd,
+                               Algorithm::phases};
+
 Convolution draw_geometry(Random& random, Algorithm algorithm) {
   const auto rank = static_cast<int>(between(random, 1, 3));
   const bool narrow = algorithm == Algorithm::lanewise;
-  const Index groups = narrow                 ? between(random, 2, random.below(2) == 0 ? 6 : 70)
+  const bool folds = algorithm == Algorithm::phases;
+  const bool bundles = algorithm == Algorithm::samplewise;
+  const Index groups = folds                  ? 1
+                       : narrow               ? between(random, 2, random.below(2) == 0 ? 6 : 70)
                        : random.below(3) == 0 ? between(random, 2, 3)
                                               : 1;
-  const Index widest = narrow ? (random.below(2) == 0 ? 1 : 4) : rank < 3 && random.below(4) == 0 ? 75 : 20;
-  Convolution conv{between(random, 1, 3), groups * between(random, 1, widest), groups * between(random, 1, widest),
-                   groups};
-  const Index taps = 3 + 2 * random.below(2);
+  const Index widest = narrow                             ? (random.below(2) == 0 ? 1 : 4)
+                       : bundles                          ? 7
+                       : rank < 3 && random.below(4) == 0 ? 75
+                                                          : 20;
+  Convolution conv{between(random, 1, bundles ? 35 : 3), groups * between(random, 1, widest),
+                   groups * between(random, 1, widest), groups};
+  const Index taps = std::array<Index, 4>{2, 3, 3, 5}[to_size(random.below(4))];
   for (int axis = 3 - rank; axis < 3; ++axis) {
     Index kernel = between(random, 1, rank == 3 ? 3 : 5);
     Index stride = random.below(2) == 0 ? 1 : between(random, 2, 3);
-    if (algorithm == Algorithm::winograd && axis > 0) {
-      kernel = axis == 1 && random.below(4) == 0 ? 1 : taps;
-      stride = 1;
+    if (algorithm == Algorithm::winograd || folds) {
+      if (axis > 0) kernel = axis == 1 && taps > 2 && random.below(4) == 0 ? 1 : taps;
+      if (rank == 1 && taps == 2) kernel = 3;
+      stride = folds && axis > 0 ? between(random, axis, 3) : 1;
+      if (folds) kernel = kernel * stride - random.below(stride);
     }
-    const Index dilation = random.below(3) == 0 ? between(random, 2, 3) : 1;
+    const Index dilation = !folds && random.below(3) == 0 ? between(random, 2, 3) : 1;
     const Index input = between(random, 1, rank == 1 ? 150 : rank == 2 ? 13 : 6);
     const Index before = random.below(4);
     conv.window[axis] = make_axis(input, kernel, stride, dilation, before, random.below(4));
@@ -109,41 +122,21 @@ struct Case {
   int threads;
 };
 
+/// One algorithm whatever its cost, where it applies. Without one, whichever the library chooses.
 template <class T>
-struct Passes {
-  void (*output)(Workspace&, const Convolution&, const T*, const Weights<T>&, T*, const Epilogue<T>&) = conv_output<T>;
-  decltype(output) input_delta = conv_input_delta<T>;
-  void (*gradient)(Workspace&, const Convolution&, const T*, const T*, Sink<T>, Sink<T>) = conv_gradient<T>;
-};
-
-/// One algorithm whatever its cost; or, for Algorithm::dense, whichever the library chooses.
-template <class T>
-Passes<T> passes_of(Algorithm algorithm, const Convolution& conv) {
-  if (algorithm == Algorithm::direct) {
-    return {
-        [](auto& ws, auto& c, auto* x, auto& w, auto* y, auto& e) { direct::output(ws, c, x, w.values, y, e); },
-        [](auto& ws, auto& c, auto* x, auto& w, auto* y, auto& e) { direct::input_delta(ws, c, x, w.values, y, e); },
-        direct::gradient<T>};
-  }
-  if (algorithm == Algorithm::lanewise) {
-    return {
-        [](auto& ws, auto& c, auto* x, auto& w, auto* y, auto& e) { lanewise::output(ws, c, x, w.values, y, e); },
-        [](auto& ws, auto& c, auto* x, auto& w, auto* y, auto& e) { lanewise::input_delta(ws, c, x, w.values, y, e); },
-        lanewise::gradient<T>};
-  }
-  if constexpr (std::is_same_v<T, float>) {
-    if (algorithm == Algorithm::winograd && has_winograd<T>()) {
-      return {winograd::output<T>, conv.window[0].stride == 1 ? winograd::input_delta<T> : conv_input_delta<T>,
-              winograd::gradient<T>};
-    }
-  }
-  return {};
+ConvPasses<T> passes_for(std::optional<Algorithm> algorithm, const Convolution& conv) {
+  const bool transforms = algorithm == Algorithm::winograd || algorithm == Algorithm::phases;
+  if (!algorithm || (transforms && !has_winograd<T>())) return {conv_output<T>, conv_input_delta<T>, conv_gradient<T>};
+  ConvPasses<T> passes = passes_of<T>(*algorithm);
+  if (algorithm == Algorithm::phases && !phases::covers_input(conv)) passes.input_delta = conv_input_delta<T>;
+  return passes;
 }
 
 template <class T>
-void check(const Case& c, Algorithm algorithm) {
-  const Passes<T> passes = passes_of<T>(algorithm, c.conv);
-  const bool transforms = has_winograd<T>() && (algorithm == Algorithm::winograd || algorithm == Algorithm::dense);
+void check(const Case& c, std::optional<Algorithm> algorithm) {
+  const ConvPasses<T> passes = passes_for<T>(algorithm, c.conv);
+  const bool transforms =
+      has_winograd<T>() && (!algorithm || algorithm == Algorithm::winograd || algorithm == Algorithm::phases);
   const double allowed = transforms ? 1e-4 : tolerance<T>;
   Workspace workspace{.scratch = {}, .threads = c.threads};
   const auto x = as<T>(c.x);
@@ -152,12 +145,12 @@ void check(const Case& c, Algorithm algorithm) {
 
   auto y = unwritten<T>(c.y.size());
   c.forward.use<T>(
-      [&](const auto& epilogue) { passes.output(workspace, c.conv, x.data(), {w.data()}, y.data(), epilogue); });
+      [&](const auto& epilogue) { passes.output(workspace, c.conv, x.data(), w.data(), y.data(), epilogue); });
   CHECK(error(y, c.forward.applied_to(c.y)) < allowed);
 
   auto dx = unwritten<T>(c.dx.size());
   c.backward.use<T>(
-      [&](const auto& epilogue) { passes.input_delta(workspace, c.conv, dy.data(), {w.data()}, dx.data(), epilogue); });
+      [&](const auto& epilogue) { passes.input_delta(workspace, c.conv, dy.data(), w.data(), dx.data(), epilogue); });
   CHECK(error(dx, c.backward.applied_to(c.dx)) < allowed);
 
   // Adding to minus half the gradient leaves half of it.
@@ -179,7 +172,7 @@ void check_everywhere(const Convolution& conv, Random& random, Algorithm algorit
 }
 
 TEST_CASE("each convolution algorithm agrees with plain loops on random geometries", "[kernels]") {
-  for (const Algorithm algorithm : {Algorithm::direct, Algorithm::lanewise, Algorithm::winograd}) {
+  for (const Algorithm algorithm : drawn) {
     INFO("algorithm " << static_cast<int>(algorithm));
     Random random(static_cast<std::uint64_t>(algorithm));
     for (int trial = 0; trial < 60; ++trial) check_everywhere(draw_geometry(random, algorithm), random, algorithm);
@@ -197,13 +190,17 @@ TEST_CASE("convolutions large enough to be cut into many tasks agree with plain 
       {Algorithm::direct,
        {1, 4, 18, 2, {{make_axis(9, 2, 2, 1, 1, 0), make_axis(21, 3, 1, 2, 0, 1), make_axis(23, 3, 1, 1, 1, 1)}}}},
       {Algorithm::lanewise, plane(2, 70, 70, 70, make_axis(47, 3, 2, 1, 1, 1), make_axis(53, 5, 1, 1, 2, 2))},
+      {Algorithm::samplewise, plane(19, 3, 7, 1, make_axis(47, 4, 1, 1, 1, 1), make_axis(33, 3, 2, 1, 2, 0))},
+      {Algorithm::samplewise, plane(16, 4, 6, 2, Axis{}, make_axis(1500, 5, 1, 2, 3, 0))},
+      {Algorithm::phases, plane(2, 3, 20, 1, make_axis(67, 11, 4, 1, 0, 0), make_axis(59, 11, 4, 1, 2, 2))},
+      {Algorithm::winograd, plane(9, 70, 75, 1, make_axis(20, 3, 1, 1, 1, 1), make_axis(23, 3, 1, 1, 1, 1))},
       {Algorithm::winograd, plane(3, 140, 150, 1, make_axis(9, 3, 1, 1, 1, 1), make_axis(6, 3, 1, 1, 1, 1))},
       {Algorithm::winograd, plane(3, 12, 17, 1, make_axis(37, 3, 1, 2, 2, 2), make_axis(45, 3, 1, 1, 0, 1))},
       {Algorithm::winograd,
        {1, 9, 17, 1, {{make_axis(150, 3, 1, 1, 1, 1), make_axis(4, 3, 1, 1, 1, 1), make_axis(7, 3, 1, 1, 1, 1)}}}},
-      {Algorithm::dense, plane(5, 23, 37, 1, make_axis(17, 1, 1, 1, 0, 0), make_axis(19, 1, 1, 1, 0, 0))},
-      {Algorithm::dense, plane(1, 700, 530, 1, Axis{}, Axis{})},
-      {Algorithm::dense, plane(37, 300, 410, 1, Axis{}, Axis{})}};
+      {Algorithm::positionwise, plane(5, 23, 37, 1, make_axis(17, 1, 1, 1, 0, 0), make_axis(19, 1, 1, 1, 0, 0))},
+      {Algorithm::positionwise, plane(1, 700, 530, 1, Axis{}, Axis{})},
+      {Algorithm::positionwise, plane(37, 300, 410, 1, Axis{}, Axis{})}};
   Random random(11);
   for (const auto& [algorithm, conv] : cases) check_everywhere(conv, random, algorithm);
 }
@@ -212,14 +209,14 @@ TEST_CASE("the chosen algorithm agrees with plain loops, and untouched inputs ge
   Random random(12);
   Index untouched = 0;
   for (int trial = 0; trial < 45; ++trial) {
-    const Case c(draw_geometry(random, static_cast<Algorithm>(1 + trial % 3)), random);
+    const Case c(draw_geometry(random, drawn[trial % 5]), random);
     INFO(describe(c.conv));
     on_every_target([&](auto zero) {
       using T = decltype(zero);
-      check<T>(c, Algorithm::dense);
+      check<T>(c, std::nullopt);
       Workspace workspace;
       auto dx = unwritten<T>(c.dx.size());
-      conv_input_delta<T>(workspace, c.conv, as<T>(c.dy).data(), {as<T>(c.w).data()}, dx.data());
+      conv_input_delta<T>(workspace, c.conv, as<T>(c.dy).data(), as<T>(c.w).data(), dx.data());
       Index nonzero = 0;
       for (std::size_t i = 0; i < dx.size(); ++i) {
         untouched += c.dx[i] == 0 ? 1 : 0;
@@ -235,25 +232,8 @@ TEST_CASE("dense passes agree with plain loops at every remainder of the registe
   Random random(13);
   for (Index rows = 1; rows <= 20; ++rows) {
     const Index inputs = between(random, 1, 300);
-    check_everywhere({rows, inputs, 7 * rows - 3}, random, Algorithm::dense);
+    check_everywhere({rows, inputs, 7 * rows - 3}, random, Algorithm::positionwise);
   }
-}
-
-TEST_CASE("packed filters are kept while the weights' version stays, and renewed when it changes", "[kernels]") {
-  if (!has_winograd<float>()) return;
-  Random random(14);
-  const Case c({2, 5, 7, 1, {{Axis{}, make_axis(6, 3, 1, 1, 1, 1), make_axis(9, 3, 1, 1, 1, 1)}}}, random);
-  Workspace workspace{.scratch = {}, .threads = 1, .steady_weights = true};
-  PackedCache<float> cache;
-  const std::vector<float> zeros(c.w.size());
-  const auto output = [&](const std::vector<float>& weights, std::uint64_t version) {
-    auto y = unwritten<float>(c.y.size());
-    winograd::output<float>(workspace, c.conv, as<float>(c.x).data(), {weights.data(), &cache, version}, y.data(), {});
-    return y;
-  };
-  CHECK(error(output(as<float>(c.w), 0), c.y) < 1e-4);
-  CHECK(error(output(zeros, 0), c.y) < 1e-4);
-  CHECK(output(zeros, 1) == std::vector<float>(c.y.size()));
 }
 
 }  // namespace kernels_conv_test

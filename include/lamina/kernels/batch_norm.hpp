@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lamina/kernels/lines.hpp"
+#include "lamina/kernels/lookahead.hpp"
 
 namespace lamina::kernels {
 

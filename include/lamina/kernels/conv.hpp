@@ -3,83 +3,115 @@
 
 #include "lamina/kernels/conv_direct.hpp"
 #include "lamina/kernels/conv_lanewise.hpp"
+#include "lamina/kernels/conv_phases.hpp"
+#include "lamina/kernels/conv_samplewise.hpp"
 #include "lamina/kernels/dense.hpp"
-#include "lamina/kernels/winograd.hpp"
-#include "lamina/kernels/winograd_gradient.hpp"
 
 namespace lamina::kernels {
 
-enum class Algorithm { dense, direct, lanewise, winograd };
+/// Where each output reads only the input at its own position, a convolution is a dense layer.
+namespace positionwise {
 
-/// Whether each output reads only the input at its own position, which makes the convolution a dense layer.
-inline bool is_pointwise(const Convolution& conv) {
+inline bool applies(const Convolution& conv) {
   return conv.groups == 1 && std::all_of(conv.window.axes.begin(), conv.window.axes.end(), [](const Axis& axis) {
            return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output && axis.before == 0;
          });
 }
-inline DenseSizes dense_sizes(const Convolution& conv) {
+inline DenseSizes sizes(const Convolution& conv) {
   return {conv.output_grid().product(), conv.in_channels, conv.out_channels};
 }
 
-/// The algorithm for a pass that is the convolution `conv`, and costs `direct_cost` by the direct one.
 template <class T>
-Algorithm cheapest(const Convolution& conv, Index direct_cost, bool may_transform, bool steady_weights) {
-  constexpr Index never = std::numeric_limits<Index>::max();
-  const Index lanewise_cost = conv.groups > 1 ? lanewise::operations<T>(conv) : never;
-  const Index winograd_cost = has_winograd<T>() && may_transform && winograd::applies(conv)
-                                  ? winograd::operations<T>(winograd::Tiling(conv), !steady_weights)
-                                  : never;
-  if (direct_cost <= std::min(lanewise_cost, winograd_cost)) return Algorithm::direct;
-  return lanewise_cost <= winograd_cost ? Algorithm::lanewise : Algorithm::winograd;
+void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+            const Epilogue<T>& epilogue) {
+  dense_output(workspace, sizes(conv), x, weights, y, epilogue);
+}
+template <class T>
+void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
+                 const Epilogue<T>& epilogue) {
+  dense_input_delta(workspace, sizes(conv), dy, weights, dx, epilogue);
+}
+template <class T>
+void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Sink<T> weights, Sink<T> bias) {
+  dense_gradient(workspace, sizes(conv), x, dy, weights, bias);
 }
 
-template <class T>
-Algorithm output_algorithm(const Convolution& conv, bool steady_weights) {
-  return is_pointwise(conv) ? Algorithm::dense : cheapest<T>(conv, direct::operations<T>(conv), true, steady_weights);
-}
-template <class T>
-Algorithm input_delta_algorithm(const Convolution& conv, bool steady_weights) {
-  if (is_pointwise(conv)) return Algorithm::dense;
-  const bool unit_strides = conv.window_steps({{1, 1, 1, 1}}).product() == 1;
-  return cheapest<T>(adjoint(conv), direct::input_delta_operations<T>(conv), unit_strides, steady_weights);
-}
+}  // namespace positionwise
+
+enum class Algorithm { direct, positionwise, lanewise, samplewise, winograd, phases };
 
 template <class T>
-void conv_output(Workspace& workspace, const Convolution& conv, const T* x, const Weights<T>& weights, T* y,
-                 const Epilogue<T>& epilogue = {}) {
-  const Algorithm algorithm = output_algorithm<T>(conv, workspace.steady_weights);
-  if (algorithm == Algorithm::dense) return dense_output(workspace, dense_sizes(conv), x, weights.values, y, epilogue);
-  if (algorithm == Algorithm::lanewise) return lanewise::output(workspace, conv, x, weights.values, y, epilogue);
+struct ConvPasses {
+  void (*output)(Workspace&, const Convolution&, const T* x, const T* weights, T* y, const Epilogue<T>&);
+  void (*input_delta)(Workspace&, const Convolution&, const T* dy, const T* weights, T* dx, const Epilogue<T>&);
+  void (*gradient)(Workspace&, const Convolution&, const T* x, const T* dy, Sink<T> weights, Sink<T> bias);
+};
+
+/// Double is for checks, and gets the direct algorithm alone, which keeps builds short.
+template <class T>
+ConvPasses<T> passes_of([[maybe_unused]] Algorithm algorithm) {
   if constexpr (std::is_same_v<T, float>) {
-    if (algorithm == Algorithm::winograd) return winograd::output(workspace, conv, x, weights, y, epilogue);
+    switch (algorithm) {
+      case Algorithm::direct:
+        break;
+      case Algorithm::positionwise:
+        return {positionwise::output<T>, positionwise::input_delta<T>, positionwise::gradient<T>};
+      case Algorithm::lanewise:
+        return {lanewise::output<T>, lanewise::input_delta<T>, lanewise::gradient<T>};
+      case Algorithm::samplewise:
+        return {samplewise::output<T>, samplewise::input_delta<T>, samplewise::gradient<T>};
+      case Algorithm::winograd:
+        return {winograd::output<T>, winograd::input_delta<T>, winograd::gradient<T>};
+      case Algorithm::phases:
+        return {phases::output<T>, phases::input_delta<T>, phases::gradient<T>};
+    }
   }
-  direct::output(workspace, conv, x, weights.values, y, epilogue);
+  return {direct::output<T>, direct::input_delta<T>, direct::gradient<T>};
+}
+
+/// The algorithm for the input δ, or else for the output and the gradient.
+template <class T>
+Algorithm cheapest_algorithm(const Convolution& conv, bool for_input_delta) {
+  const auto as_pass = [&](const Convolution& any) { return for_input_delta ? adjoint(any) : any; };
+  const bool dense = positionwise::applies(conv);
+  Algorithm best = dense ? Algorithm::positionwise : Algorithm::direct;
+  Index least =
+      for_input_delta && !dense ? direct::input_delta_operations<T>(conv) : direct::operations<T>(as_pass(conv));
+  const auto consider = [&](Algorithm algorithm, Index operations) {
+    if (operations < least) best = algorithm;
+    least = std::min(least, operations);
+  };
+  if (conv.groups > 1) consider(Algorithm::lanewise, lanewise::operations<T>(as_pass(conv)));
+  if (samplewise::applies(conv)) {
+    consider(Algorithm::samplewise,
+             for_input_delta ? samplewise::input_delta_operations<T>(conv) : samplewise::operations<T>(conv));
+  }
+  if (!has_winograd<T>()) return best;
+  if (winograd::applies(conv)) consider(Algorithm::winograd, winograd::operations<T>(as_pass(conv)));
+  if (phases::applies(conv) && (!for_input_delta || phases::covers_input(conv))) {
+    consider(Algorithm::phases,
+             winograd::operations<T>(as_pass(phases::folded(conv))) + phases::folding_operations<T>(conv));
+  }
+  return best;
+}
+
+template <class T>
+void conv_output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+                 const Epilogue<T>& epilogue = {}) {
+  passes_of<T>(cheapest_algorithm<T>(conv, false)).output(workspace, conv, x, weights, y, epilogue);
 }
 
 /// The adjoint of conv_output. Inputs that no window touches get exactly zero.
 template <class T>
-void conv_input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const Weights<T>& weights, T* dx,
+void conv_input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
                       const Epilogue<T>& epilogue = {}) {
-  const Algorithm algorithm = input_delta_algorithm<T>(conv, workspace.steady_weights);
-  if (algorithm == Algorithm::dense)
-    return dense_input_delta(workspace, dense_sizes(conv), dy, weights.values, dx, epilogue);
-  if (algorithm == Algorithm::lanewise) return lanewise::input_delta(workspace, conv, dy, weights.values, dx, epilogue);
-  if constexpr (std::is_same_v<T, float>) {
-    if (algorithm == Algorithm::winograd) return winograd::input_delta(workspace, conv, dy, weights, dx, epilogue);
-  }
-  direct::input_delta(workspace, conv, dy, weights.values, dx, epilogue);
+  passes_of<T>(cheapest_algorithm<T>(conv, true)).input_delta(workspace, conv, dy, weights, dx, epilogue);
 }
 
 template <class T>
 void conv_gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Sink<T> weights,
                    Sink<T> bias = {}) {
-  const Algorithm algorithm = output_algorithm<T>(conv, false);
-  if (algorithm == Algorithm::dense) return dense_gradient(workspace, dense_sizes(conv), x, dy, weights, bias);
-  if (algorithm == Algorithm::lanewise) return lanewise::gradient(workspace, conv, x, dy, weights, bias);
-  if constexpr (std::is_same_v<T, float>) {
-    if (algorithm == Algorithm::winograd) return winograd::gradient(workspace, conv, x, dy, weights, bias);
-  }
-  direct::gradient(workspace, conv, x, dy, weights, bias);
+  passes_of<T>(cheapest_algorithm<T>(conv, false)).gradient(workspace, conv, x, dy, weights, bias);
 }
 
 }  // namespace lamina::kernels

@@ -9,11 +9,12 @@
 
 namespace lamina::kernels::direct {
 
-/// Vector operations in one pass.
+/// Vector operations in one pass. Starting and ending a tile costs as much as a few more taps, and a tile of one
+/// vector waits for its loads.
 template <class T>
 Index operations(const Convolution& conv) {
-  return conv.output_grid().product() * conv.fan_in() * conv.groups * divide_up(conv.group_outputs(), lanes_of<T>()) /
-         2;
+  const Index vectors = divide_up(conv.group_outputs(), lanes_of<T>());
+  return conv.output_grid().product() * (conv.fan_in() + 6) * conv.groups * (5 * vectors + 1) / 10;
 }
 
 /// Whether a row of taps is one run of memory, in the weights and in the input.
@@ -37,6 +38,19 @@ inline Index boxes_wanted(const Convolution& conv, int workers) {
   const Index for_balance = workers == 1 ? 1 : std::min(Index{4} * workers, outputs / 384);
   const Index wanted = std::max({for_cache, for_balance, std::min<Index>(workers, outputs / 96), Index{1}});
   return wanted > workers ? round_up(wanted, workers) : wanted;
+}
+
+/// Queues the inputs that a box of outputs reads, in whole lines unless it is part of one.
+template <class T>
+void look_ahead(Lookahead& lookahead, const Convolution& conv, const T* x, const Box& outputs) {
+  Box box = conv.footprint(outputs);
+  const Point grid = conv.input_grid();
+  const Point strides = grid.strides(conv.in_channels);
+  for (int axis = 1; axis < 4; ++axis)
+    box[axis] = {std::max<Index>(0, box[axis].first), std::min(grid[axis], box[axis].last)};
+  const Index planes = (box[0].size() - 1) * grid[1] + box[1].size();
+  lookahead.add(x, box.corner().dot(strides), (box[2].size() - 1) * strides[2] + box[3].size() * strides[3], planes,
+                strides[1]);
 }
 
 /// The inputs that a box of outputs reads, and the offsets that walk them. Each worker has its own.
@@ -71,18 +85,6 @@ class Patches {
     list_offsets(outputs.sizes(), conv_.window_steps(strides), windows_[worker]);
     list_offsets(conv_.kernel_grid(), conv_.tap_steps(strides), taps_[worker]);
     return {data, windows_[worker], taps_[worker]};
-  }
-
-  /// Queues the inputs that a box of outputs reads, in whole lines unless it is part of one.
-  void look_ahead(Lookahead& lookahead, const Box& outputs) const {
-    Box box = conv_.footprint(outputs);
-    const Point grid = conv_.input_grid();
-    const Point strides = grid.strides(conv_.in_channels);
-    for (int axis = 1; axis < 4; ++axis)
-      box[axis] = {std::max<Index>(0, box[axis].first), std::min(grid[axis], box[axis].last)};
-    const Index planes = (box[0].size() - 1) * grid[1] + box[1].size();
-    lookahead.add(x_, box.corner().dot(strides), (box[2].size() - 1) * strides[2] + box[3].size() * strides[3], planes,
-                  strides[1]);
   }
 
  private:
@@ -132,7 +134,7 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
     Lookahead lookahead;
     if (task + 1 < boxes.count() && slices == 1) {
       lookahead.add(y, start + box.points() * conv.out_channels, boxes[task + 1].points() * conv.out_channels);
-      patches.look_ahead(lookahead, boxes[task + 1]);
+      look_ahead(lookahead, conv, x, boxes[task + 1]);
     }
     Lookahead* ahead = lookahead.over(2 * operations<T>(conv) / boxes.count() + 1);
     for_each_group(slice, conv.group_outputs(), [&](Index group, Range channels) {
@@ -180,7 +182,7 @@ void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T
       Lookahead lookahead;
       if (index + 1 < own.last) {
         lookahead.add(delta.data, box.points() * conv.out_channels, boxes[index + 1].points() * conv.out_channels);
-        patches.look_ahead(lookahead, boxes[index + 1]);
+        look_ahead(lookahead, conv, x, boxes[index + 1]);
       }
       Lookahead* ahead = lookahead.over(2 * operations<T>(conv) / boxes.count() / slices + 1);
       for_each_group({0, conv.out_channels}, conv.group_outputs(), [&](Index group, Range channels) {

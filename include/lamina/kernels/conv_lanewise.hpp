@@ -91,8 +91,8 @@ class Patches {
 };
 
 template <class T>
-void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
-            const Epilogue<T>& epilogue, const Point& spacing = {{1, 1, 1, 1}}) {
+void convolve(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+              const Epilogue<T>& epilogue, const Point& spacing) {
   const Arena::Scope scope(workspace.scratch);
   const Patches<T> patches(workspace, conv, x, spacing);
   run_tasks(patches.boxes().count() * patches.slices(), patches.workers(), [&](Index task, int worker) {
@@ -109,11 +109,17 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
 }
 
 template <class T>
+void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+            const Epilogue<T>& epilogue) {
+  convolve(workspace, conv, x, weights, y, epilogue, {{1, 1, 1, 1}});
+}
+
+template <class T>
 void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
                  const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
-  output(workspace, adjoint(conv), dy, adjoint_weights(workspace, conv, weights), dx, epilogue,
-         conv.window_steps({{1, 1, 1, 1}}));
+  convolve(workspace, adjoint(conv), dy, adjoint_weights(workspace, conv, weights), dx, epilogue,
+           conv.window_steps({{1, 1, 1, 1}}));
 }
 
 template <class T>

@@ -33,9 +33,11 @@
 #ifdef __GNUC__
 #define LAMINA_INLINE __attribute__((always_inline)) inline
 #define LAMINA_UNROLL _Pragma("GCC unroll 32")
+#define LAMINA_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 #else
 #define LAMINA_INLINE inline
 #define LAMINA_UNROLL
+#define LAMINA_LIKELY(condition) ((condition) != 0)
 #endif
 
 namespace lamina::kernels {

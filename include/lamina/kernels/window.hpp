@@ -128,6 +128,7 @@ struct Convolution {
 
   Index group_inputs() const { return in_channels / groups; }
   Index group_outputs() const { return out_channels / groups; }
+  bool has_unit_strides() const { return window[0].stride * window[1].stride * window[2].stride == 1; }
   /// The terms in each output's sum.
   Index fan_in() const { return window.taps() * group_inputs(); }
   Point input_grid() const { return {{batch, window[0].input, window[1].input, window[2].input}}; }
@@ -149,5 +150,10 @@ struct Convolution {
   /// The sizes of the weights but for their last axis.
   Point kernel_grid() const { return {{window[0].kernel, window[1].kernel, window[2].kernel, group_inputs()}}; }
 };
+
+/// Whether the input and output are too large to be in the second-level cache, so that fetching ahead pays.
+inline bool outgrows_cache(const Convolution& conv) {
+  return conv.input_grid().product() * conv.in_channels + conv.output_grid().product() * conv.out_channels > 192 << 10;
+}
 
 }  // namespace lamina::kernels

@@ -1,13 +1,12 @@
 // The weights' gradient by Winograd's method: Gᵀ Σ (Bᵀ d) ⊙ (A δ), summed over all tiles before it is transformed back.
 #pragma once
 
-#include <numeric>
-
-#include "lamina/kernels/winograd.hpp"
+#include "lamina/kernels/rows.hpp"
+#include "lamina/kernels/winograd_plan.hpp"
 
 namespace lamina::kernels::winograd {
 
-/// A task owns a slab of the weights, small enough for its sums to stay in cache, and a part of the tiles.
+/// A task owns a slab of the weights and a part of the blocks.
 template <class T>
 class Gradient {
  public:
@@ -16,114 +15,63 @@ class Gradient {
         x_(x),
         dy_(dy),
         tiling_(conv),
-        panels_(conv),
-        transforms_(tiling_.transforms<T>()),
-        workers_(workspace.threads_for(operations<T>(tiling_, true))),
-        input_slabs_(divide_up(conv.group_inputs(), slab_inputs)),
-        output_slabs_(divide_up(conv.group_outputs(), slab_outputs)),
-        blocks_(conv, tiling_.stacks(), block_tiles(), workers_, 1),
-        parts_(std::min<Index>(blocks_.count(),
-                               slabs() >= Index{4} * workers_ ? 1 : workers_ / std::gcd<Index>(workers_, slabs()))),
-        inputs_(workspace, workers_, tiling_, blocks_.largest(), most_inputs()),
-        delta_stride_(point_stride(blocks_.largest().tiles() * panels_.width())),
-        sum_stride_(point_stride(conv.window[0].kernel * most_inputs() * panels_.width())),
-        deltas_(workspace, workers_, tiling_.points() * delta_stride_),
-        sums_(workspace, workers_, divide_up(panels_.per_group(), output_slabs_) * tiling_.points() * sum_stride_) {}
+        plan_(tiling_, lanes_of<T>(), filters_stay_cached(tiling_) ? cached_slab : 300 << 10,
+              tiling_.points() <= 8          ? 64
+              : filters_stay_cached(tiling_) ? 24
+                                             : 48),
+        workers_(workspace.threads_for(plan_.operations())),
+        parts_(plan_.share_among(workers_, plan_.input_slabs())),
+        stage_(workspace, workers_, plan_) {}
 
   void run(Workspace& workspace, Sink<T> weights, Sink<T> bias) const {
     const PartialSums<T> partial_weights(workspace, parts_, conv_.fan_in() * conv_.out_channels, weights);
     const PartialSums<T> partial_bias(workspace, parts_, conv_.out_channels, bias);
-    run_tasks(parts_ * slabs(), workers_, [&](Index task, int worker) {
-      const Index part = task / slabs();
-      const Slab slab{task % slabs() / input_slabs_ / output_slabs_,
-                      share(conv_.group_inputs(), input_slabs_, task % input_slabs_, lanes_of<T>()),
-                      share(panels_.per_group(), output_slabs_, task / input_slabs_ % output_slabs_)};
-      const Range own = share(blocks_.count(), parts_, part);
-      for (Index index = own.first; index < own.last; ++index) {
-        Lookahead lookahead;
-        if (index + 1 < own.last && slabs() <= 4) {
-          tiling_.look_ahead(lookahead, x_, blocks_[index + 1], true);
-          tiling_.look_ahead(lookahead, dy_, blocks_[index + 1], false);
-        }
-        add_block(slab, blocks_[index], index > own.first, slab.inputs.first == 0 ? partial_bias[part] : Sink<T>{},
-                  lookahead, worker);
+    const Index slabs = plan_.input_slabs() * plan_.output_slabs();
+    run_tasks(parts_ * slabs, workers_, [&](Index task, int worker) {
+      const Index part = task / slabs;
+      const Slab slab = plan_.slab(task % plan_.input_slabs(), task % slabs / plan_.input_slabs());
+      add_blocks(slab, share(plan_.blocks().count(), parts_, part),
+                 slab.inputs.first == 0 ? partial_bias[part] : Sink<T>{}, worker);
+      T* to = partial_weights[part].values + stage_.first_output(slab);
+      for (Index tap = 0; tap < conv_.window[0].kernel; ++tap) {
+        Tile tile{};
+        stage_.transforms().gradient(stage_.filters(slab, tap, 0, worker), stage_.filter_tiles(slab, tap, tile),
+                                     slab.outputs.size(), to,
+                                     {.addend = partial_weights[part].accumulate ? to : nullptr});
       }
-      transform_back(slab, partial_weights[part], worker);
     });
     partial_weights.finish(workspace);
     partial_bias.finish(workspace);
   }
 
  private:
-  struct Slab {
-    Index group;
-    Range inputs;
-    Range panels;
-  };
-  static constexpr Index slab_inputs = 192;
-  static constexpr Index slab_outputs = 256;
-
-  Index slabs() const { return conv_.groups * input_slabs_ * output_slabs_; }
-  Index most_inputs() const { return round_up(divide_up(conv_.group_inputs(), input_slabs_), lanes_of<T>()); }
-  Index block_tiles() const {
-    const Index least = std::clamp<Index>(most_inputs(), 48, 128);  // tiles, to repay reading and writing the sums
-    const Index for_cache = std::max(least, cached_values / (tiling_.points() * (most_inputs() + panels_.width())));
-    return std::min(for_cache, std::max<Index>(16, divide_up(tiling_.tiles() * slabs(), workers_)));
-  }
-  T* sums(const Slab& slab, Index panel, int worker) const {
-    return sums_[worker] + (panel - slab.panels.first) * tiling_.points() * sum_stride_;
-  }
-
-  void add_block(const Slab& slab, const Block& block, bool accumulate, Sink<T> bias, Lookahead& lookahead,
-                 int worker) const {
-    const Index rows = conv_.window[0].kernel * slab.inputs.size();
-    Lookahead* ahead =
-        lookahead.over(tiling_.points() * block.tiles() * rows * slab.panels.size() * panels_.width() / lanes_of<T>());
-    inputs_.transform(transforms_, x_ + slab.group * conv_.group_inputs() + slab.inputs.first, block,
-                      slab.inputs.size(), worker);
-    for (Index panel = slab.panels.first; panel < slab.panels.last; ++panel) {
-      const Range channels = panels_.channels(slab.group, panel);
-      T* to = deltas_[worker];
-      tiling_.for_each(block.stacks, block.planes, false, [&](const Tile& tile) {
-        transforms_.delta(dy_ + channels.first, tile, channels.size(), {to, delta_stride_});
-        to += panels_.width();
-      });
-      multiply(ProductSeries<T>{{.rows = rows,
-                                 .columns = round_up(channels.size(), lanes_of<T>()),
-                                 .depth = block.tiles(),
-                                 .a = inputs_.values(worker),
-                                 .a_rows = inputs_.taps(worker),
-                                 .a_depth = inputs_.tiles(worker),
-                                 .b = deltas_[worker],
-                                 .b_depth = panels_.width(),
-                                 .c = sums(slab, panel, worker),
-                                 .c_rows = strided(panels_.width()),
-                                 .accumulate = accumulate,
-                                 .lookahead = ahead},
-                                tiling_.points(),
-                                inputs_.stride(),
-                                delta_stride_,
-                                sum_stride_});
-      if (bias.values == nullptr) continue;
-      dispatch<T>([&](auto target) {
-        sum_block(target, block.tiles(), channels.size(),
-                  {deltas_[worker] + tiling_.summing_point() * delta_stride_, panels_.width()},
-                  {bias.values + channels.first, bias.accumulate || accumulate});
-      });
-    }
-  }
-
-  void transform_back(const Slab& slab, Sink<T> sink, int worker) const {
-    const Epilogue<T> epilogue{.addend = sink.accumulate ? sink.values : nullptr};
-    for (Index panel = slab.panels.first; panel < slab.panels.last; ++panel) {
-      const Range channels = panels_.channels(slab.group, panel);
-      const T* from = sums(slab, panel, worker);
-      for (Index tap = 0; tap < conv_.window[0].kernel; ++tap) {
-        for (Index input = slab.inputs.first; input < slab.inputs.last; ++input, from += panels_.width()) {
-          transforms_.gradient({from, sum_stride_}, filter_tile(conv_, tap, input, channels.first), channels.size(),
-                               sink.values, epilogue);
-        }
+  void add_blocks(const Slab& slab, Range blocks, Sink<T> bias, int worker) const {
+    const T* dy = dy_ + stage_.first_output(slab);
+    Tile lists[4][most_stacks];
+    const auto tiles_of = [&](Index index) {
+      const Block block = plan_.blocks()[index];
+      return std::pair(tiling_.tiles(block, Side::input, lists[index % 2]),
+                       tiling_.tiles(block, Side::output, lists[2 + index % 2]));
+    };
+    auto next = tiles_of(blocks.first);
+    for (Index index = blocks.first; index < blocks.last; ++index) {
+      const auto [inputs, outputs] = next;
+      if (index + 1 < blocks.last) next = tiles_of(index + 1);
+      Lookahead lookahead;
+      if (index + 1 < blocks.last && outgrows_cache(conv_)) {
+        tiling_.look_ahead(lookahead, x_ + stage_.first_input(slab), next.first, slab.inputs.size(), Side::input);
+        tiling_.look_ahead(lookahead, dy, next.second, slab.outputs.size(), Side::output);
       }
+      const PointProducts<T> products = stage_.read(x_, slab, plan_.blocks()[index], inputs, lookahead, worker);
+      stage_.transforms().delta(dy, outputs, slab.outputs.size(), products.outputs);
+      const bool later = index > blocks.first;
+      dispatch<T>([&](auto target) {
+        if constexpr (decltype(target)::has_winograd) sum_over_tiles(target, products, later);
+        if (bias.values == nullptr) return;
+        sum_block(target, products.tiles, slab.outputs.size(),
+                  {products.outputs.data + tiling_.summing_point() * products.outputs.point_step, products.width},
+                  {bias.values + stage_.first_output(slab), bias.accumulate || later});
+      });
     }
   }
 
@@ -131,18 +79,10 @@ class Gradient {
   const T* x_;
   const T* dy_;
   Tiling tiling_;
-  Panels<T> panels_;
-  Transforms<T> transforms_;
+  Plan plan_;
   int workers_;
-  Index input_slabs_;
-  Index output_slabs_;
-  Blocks blocks_;
   Index parts_;
-  Inputs<T> inputs_;
-  Index delta_stride_;
-  Index sum_stride_;
-  PerWorker<T> deltas_;
-  PerWorker<T> sums_;
+  Stage<T> stage_;
 };
 
 template <class T>

@@ -10,11 +10,12 @@
 
 namespace lamina::kernels::winograd {
 
+inline bool fits(const Scheme& scheme, const Convolution& conv) {
+  return scheme.down.taps == conv.window[1].kernel && scheme.across.taps == conv.window[2].kernel;
+}
 inline bool applies(const Convolution& conv) {
-  const Axis& height = conv.window[1];
-  const Axis& width = conv.window[2];
-  return height.stride == 1 && width.stride == 1 && (width.kernel == 3 || width.kernel == 5) &&
-         (height.kernel == width.kernel || height.kernel == 1);
+  return conv.has_unit_strides() &&
+         std::any_of(std::begin(schemes), std::end(schemes), [&](const Scheme& scheme) { return fits(scheme, conv); });
 }
 
 /// A stack is the tiles at one place in all planes of one sample. A block is some planes of some stacks.
@@ -24,6 +25,9 @@ struct Block {
 
   Index tiles() const { return stacks.size() * planes.size(); }
 };
+inline constexpr Index most_stacks = 64;
+
+enum class Side { input, output };
 
 class Tiling {
  public:
@@ -31,7 +35,7 @@ class Tiling {
   explicit Tiling(const Convolution& conv) : conv_(conv) {
     Index least = std::numeric_limits<Index>::max();
     for (const Scheme& scheme : schemes) {
-      if (scheme.down.taps != conv.window[1].kernel || scheme.across.taps != conv.window[2].kernel) continue;
+      if (!fits(scheme, conv)) continue;
       const Index down = tiles_along(conv.window[1], scheme.down);
       const Index across = tiles_along(conv.window[2], scheme.across);
       const Index cost = (conv.batch * conv.window[0].output * down * across + 12) * scheme.points();
@@ -59,57 +63,46 @@ class Tiling {
   /// The point at which a transformed δ is the sum of its tile.
   Index summing_point() const { return scheme_->down.taps == 1 ? 1 : scheme_->across.points() + 1; }
 
-  /// Calls function(tile) for these planes of each stack in turn, on the input or the output side. A plane may be
-  /// padding.
-  template <class Function>
-  void for_each(Range stacks, Range planes, bool input, const Function& function) const {
+  /// A block's tiles in the input or the output, listed in `list`.
+  Tiles tiles(const Block& block, Side side, Tile (&list)[most_stacks]) const {
+    const bool input = side == Side::input;
     const Point grid = input ? conv_.input_grid() : conv_.output_grid();
     const Point strides = grid.strides(input ? conv_.in_channels : conv_.out_channels);
-    Index sample = stacks.first / (down_ * across_);
-    Walk y(conv_.window[1], scheme_->down, input, stacks.first / across_ % down_);
-    Walk x(conv_.window[2], scheme_->across, input, stacks.first % across_);
-    for (Index stack = stacks.first; stack < stacks.last; ++stack) {
-      const unsigned rows = y.present();
-      Tile tile{strides.dot({{sample, planes.first, y.start(), x.start()}}), strides[2] * conv_.window[1].dilation,
-                strides[3] * conv_.window[2].dilation, 0, x.present()};
-      for (Index plane = planes.first; plane < planes.last; ++plane, tile.offset += strides[1]) {
-        tile.rows = plane >= 0 && plane < grid[1] ? rows : 0;
-        function(tile);
-      }
+    const Index first = block.stacks.first;
+    Index sample = first / (down_ * across_);
+    Walk y(conv_.window[1], scheme_->down, input, first / across_ % down_);
+    Walk x(conv_.window[2], scheme_->across, input, first % across_);
+    const std::span<Tile> each(list, detail::to_size(block.stacks.size()));
+    for (Tile& tile : each) {
+      tile = {strides.dot({{sample, 0, y.start(), x.start()}}), y.present(), x.present()};
       if (!x.advance() && !y.advance()) ++sample;
     }
+    return {each,
+            input ? conv_.window[0].footprint(block.planes) : block.planes,
+            grid[1],
+            strides[1],
+            strides[2] * conv_.window[1].dilation,
+            strides[3] * conv_.window[2].dilation};
   }
 
-  /// Queues the part of a tensor, on the input or the output side, that a block touches.
+  /// Queues some channels of the tiles. Input tiles overlap, and each brings only the cells that it meets first.
   template <class T>
-  void look_ahead(Lookahead& lookahead, const T* tensor, const Block& block, bool input) const {
+  void look_ahead(Lookahead& lookahead, const T* tensor, const Tiles& tiles, Index channels, Side side) const {
     if (tensor == nullptr) return;
-    const Point grid = input ? conv_.input_grid() : conv_.output_grid();
-    const Point strides = grid.strides(input ? conv_.in_channels : conv_.out_channels);
-    const auto reach = [&](int axis, Index first_tile, Index last_tile) {
-      const Axis& along = conv_.window[axis];
-      const Index size = axis == 0 ? 1 : axis == 1 ? scheme_->down.outputs : scheme_->across.outputs;
-      const Index period = axis == 0 ? 1 : along.dilation;
-      Range range{first_tile / period * period * size, (last_tile / period + 1) * period * size};
-      if (input) range = along.footprint(range);
-      return Range{std::max<Index>(0, range.first), std::min(grid[axis + 1], range.last)};
-    };
-    const Range planes = reach(0, block.planes.first, block.planes.last - 1);
-    for (Index first = block.stacks.first; first < block.stacks.last;) {
-      const Index sample = first / (down_ * across_);
-      const Index last = std::min(block.stacks.last, (sample + 1) * down_ * across_) - 1;
-      const Range rows = reach(1, first / across_ % down_, last / across_ % down_);
-      const Index start = strides.dot({{sample, planes.first, rows.first, 0}});
-      if (first / across_ < last / across_) {
-        lookahead.add(tensor, start, rows.size() * strides[2], planes.size(), strides[1]);
-      } else {
-        const Range columns = reach(2, first % across_, last % across_);
-        for (Index row = 0; row < rows.size(); ++row) {
-          lookahead.add(tensor, start + row * strides[2] + columns.first * strides[3], columns.size() * strides[3],
-                        planes.size(), strides[1]);
-        }
+    const Lookahead::Pattern whole = Lookahead::pattern<T>(channels, scheme_->across.outputs, tiles.column_step,
+                                                           scheme_->down.outputs, tiles.row_step);
+    const int down = side == Side::input ? scheme_->down.taps - 1 : 0;
+    const int across = side == Side::input ? scheme_->across.taps / 2 : 0;
+    for (Index plane = std::max<Index>(0, tiles.planes.first); plane < std::min(tiles.depth, tiles.planes.last);
+         ++plane) {
+      for (const Tile& tile : tiles.each) {
+        const int first = (tile.rows & 1U) != 0 ? down : std::countr_zero(tile.rows);
+        Lookahead::Pattern own = whole;
+        own.rows = std::min<Index>(down + whole.rows, 32 - std::countl_zero(tile.rows)) - first;
+        if (own.rows <= 0) continue;
+        lookahead.add(
+            tensor, tile.offset + plane * tiles.plane_step + first * tiles.row_step + across * tiles.column_step, own);
       }
-      first = last + 1;
     }
   }
 
@@ -166,26 +159,32 @@ class Tiling {
   Index across_ = 0;
 };
 
-/// All tiles, in blocks of about `tiles` each and in a number that divides evenly among the workers.
+/// All tiles, in blocks of about `tiles` each, where possible in a multiple of `unit`.
 class Blocks {
  public:
-  Blocks(const Convolution& conv, Index stacks, Index tiles, Index workers, Index unit)
-      : stacks_(stacks),
-        unit_(conv.window[0].output == 1 ? unit : 1),
-        boxes_({{1, 1, divide_up(stacks, unit_), conv.window[0].output}},
-               evenly(divide_up(stacks * conv.window[0].output, tiles), workers)) {}
+  Blocks(const Tiling& tiling, Index tiles, Index unit)
+      : stacks_(tiling.stacks()), planes_(tiling.conv().window[0].output), layers_(divide_up(planes_, 32)) {
+    const Index planes = divide_up(planes_, layers_);
+    per_block_ = std::clamp<Index>(tiles / planes, 1, most_stacks);
+    const auto waste = [&](Index stacks) { return round_up(stacks * planes, unit) * 64 / (stacks * planes); };
+    for (Index stacks = per_block_ + 1; stacks * planes <= 2 * tiles && stacks <= most_stacks; ++stacks) {
+      if (waste(stacks) + 4 < waste(per_block_)) per_block_ = stacks;
+    }
+    per_block_ = std::min(per_block_, stacks_);
+  }
 
-  Index count() const { return boxes_.count(); }
-  Block operator[](Index index) const { return block(boxes_[index]); }
-  Block largest() const { return block(boxes_.largest()); }
+  Index count() const { return divide_up(stacks_, per_block_) * layers_; }
+  Block operator[](Index index) const {
+    const Index first = index / layers_ * per_block_;
+    return {{first, std::min(stacks_, first + per_block_)}, share(planes_, layers_, index % layers_)};
+  }
+  Block largest() const { return {{0, per_block_}, {0, divide_up(planes_, layers_)}}; }
 
  private:
-  static Index evenly(Index count, Index workers) { return count > 1 ? round_up(count, workers) : 1; }
-  Block block(const Box& box) const { return {{box[2].first * unit_, std::min(stacks_, box[2].last * unit_)}, box[3]}; }
-
   Index stacks_;
-  Index unit_;
-  Boxes boxes_;
+  Index planes_;
+  Index layers_;
+  Index per_block_;
 };
 
 }  // namespace lamina::kernels::winograd

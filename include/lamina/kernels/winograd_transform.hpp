@@ -6,7 +6,9 @@
 // transformed along both of its axes; an axis with one tap is left as it is.
 #pragma once
 
-#include "lamina/kernels/rows.hpp"
+#include <span>
+
+#include "lamina/kernels/lookahead.hpp"
 
 namespace lamina::kernels::winograd {
 
@@ -25,8 +27,8 @@ struct Scheme {
 
   constexpr int points() const { return down.points() * across.points(); }
 };
-inline constexpr Scheme schemes[] = {
-    {{4, 3}, {4, 3}}, {{5, 3}, {5, 3}}, {{4, 5}, {4, 5}}, {{1, 1}, {4, 3}}, {{1, 1}, {4, 5}}};
+inline constexpr Scheme schemes[] = {{{4, 3}, {4, 3}}, {{5, 3}, {5, 3}}, {{4, 5}, {4, 5}},
+                                     {{4, 2}, {4, 2}}, {{1, 1}, {4, 3}}, {{1, 1}, {4, 5}}};
 
 /// The constants for a number of points: 0, then the pairs ±p[i], then ∞ if the number is even.
 struct Constants {
@@ -62,22 +64,40 @@ struct Constants {
   }
 };
 
-/// A tile in a tensor. Cell (i, j) is at offset + i * row_step + j * column_step if bit i of `rows` and bit j of
-/// `columns` are set; the other cells are padding.
+/// Cell (i, j) of a tile is in the tensor if bit i of `rows` and bit j of `columns` are set; the others are padding.
 struct Tile {
   Index offset;
-  Index row_step;
-  Index column_step;
   unsigned rows;
   unsigned columns;
 };
 
-/// The transforms for one kernel size and target. Each handles a run of channels of one tile. A transformed tile has a
-/// row per point, of whole vectors.
+/// The same tiles in several planes of a tensor. Planes outside [0, depth) are padding.
+struct Tiles {
+  std::span<const Tile> each;
+  Range planes;
+  Index depth;
+  Index plane_step;
+  Index row_step;
+  Index column_step;
+};
+
+/// Transformed tiles keep this many channels together.
+inline constexpr Index chunk = 16;
+
+/// Where transformed tiles lie, plane after plane, in whole vectors.
+template <class T>
+struct Transformed {
+  T* data;
+  Index point_step;
+  Index tile_step;
+  Index chunk_step = chunk;
+};
+
+/// The transforms for one scheme and target. Each handles a run of channels.
 template <class T>
 struct Transforms {
-  using Spread = void (*)(const T* tensor, const Tile& tile, Index channels, Rows<T> transformed);
-  using Collect = void (*)(Rows<const T> transformed, const Tile& tile, Index channels, T* tensor,
+  using Spread = void (*)(const T* tensor, const Tiles& tiles, Index channels, Transformed<T> to);
+  using Collect = void (*)(Transformed<T> from, const Tiles& tiles, Index channels, T* tensor,
                            const Epilogue<T>& epilogue);
 
   Spread input;      ///< Bᵀ d

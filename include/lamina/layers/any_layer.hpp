@@ -36,12 +36,14 @@ class AnyLayer {
   }
   explicit AnyLayer(std::unique_ptr<Layer<T>> layer) : layer_(std::move(layer)) {}
 
-  AnyLayer(const AnyLayer& other) : layer_(other->clone()), traits_(other.traits_), learns_(other.learns_) {}
+  AnyLayer(const AnyLayer& other)
+      : layer_(other->clone()), traits_(other.traits_), learns_(other.learns_), weights_(other.weights_) {}
   AnyLayer(AnyLayer&&) noexcept = default;
   AnyLayer& operator=(AnyLayer other) noexcept {
     layer_ = std::move(other.layer_);
     traits_ = other.traits_;
     learns_ = other.learns_;
+    weights_ = other.weights_;
     return *this;
   }
   ~AnyLayer() = default;
@@ -68,7 +70,11 @@ class AnyLayer {
   void refresh() {
     traits_ = layer_->traits();
     const Fields<T> fields = layer_->fields();
-    for (const auto& named : fields.parameters) named.item->frozen_ = layer_->frozen_;
+    weights_ = 0;
+    for (const auto& named : fields.parameters) {
+      named.item->frozen_ = layer_->frozen_;
+      weights_ += named.item->size();
+    }
     for (const auto& named : fields.buffers) named.item->frozen_ = layer_->frozen_;
     learns_ = !layer_->frozen_ && !(fields.parameters.empty() && (fields.buffers.empty() || traits_.constant_buffers));
     if (auto* children = fields.children()) {
@@ -92,6 +98,8 @@ class AnyLayer {
   const Traits& traits() const { return traits_; }
   /// Whether a backward pass changes anything in the layer or inside it.
   bool learns() const { return learns_; }
+  /// The values in its own parameters.
+  Index weights() const { return weights_; }
 
   Shape output_shape(const Shape& input) const {
     try {
@@ -185,6 +193,7 @@ class AnyLayer {
   std::unique_ptr<Layer<T>> layer_;
   Traits traits_;
   bool learns_ = false;
+  Index weights_ = 0;
 };
 
 }  // namespace lamina

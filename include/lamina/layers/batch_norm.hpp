@@ -27,7 +27,9 @@ class BatchNorm : public LayerOf<BatchNorm<T>> {
             .gates_delta = true,
             .skips_input_delta = true,
             .positionwise = true,
-            .curvature = Curvature::own};
+            .curvature = Curvature::own,
+            .takes_addend = true,
+            .scaling = true};
   }
 
   void list(Fields<T>& fields) override {
@@ -56,6 +58,8 @@ class BatchNorm : public LayerOf<BatchNorm<T>> {
     return input;
   }
 
+  void scaling(T* scale, T* shift) const override { kernels::as_scale_and_shift(channels(), running(), scale, shift); }
+
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
     const Index rows = input.size() / channels();
     const kernels::BatchNormPasses<T> passes(context.workspace(), rows, channels());
@@ -66,7 +70,7 @@ class BatchNorm : public LayerOf<BatchNorm<T>> {
       norm.mean = moments;
       norm.variance = moments + channels();
     }
-    passes.output(context.save(norm), input.data(), output.data(), {.rectify = context.rectify});
+    passes.output(context.save(norm), input.data(), output.data(), context.epilogue(nullptr, channels()));
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {

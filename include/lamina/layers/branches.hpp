@@ -10,18 +10,22 @@ namespace detail {
 template <Scalar T>
 class RunningSum {
  public:
-  RunningSum(kernels::Workspace& workspace, TensorView<T> sum, std::size_t terms, const kernels::Epilogue<T>& ending)
-      : workspace_(workspace), sum_(sum), left_(terms), ending_(ending) {}
+  RunningSum(Context<T>& context, TensorView<T> sum, std::size_t terms, const kernels::Epilogue<T>& ending)
+      : workspace_(context.workspace()), sum_(sum), left_(terms), ending_(ending) {}
+  /// In scratch memory, or for a single term where that lies.
+  RunningSum(Context<T>& context, Index count, std::size_t terms)
+      : RunningSum(context, terms > 1 ? context.scratch(Shape{count}) : TensorView<T>(), terms, {}) {}
 
   /// The first term must stay as it is until the second has been added. It may be the sum's own buffer.
   void add(const T* term) {
     const bool last = --left_ == 0;
     kernels::Epilogue<T> epilogue = last ? ending_ : kernels::Epilogue<T>{};
     epilogue.addend = so_far_;
-    const bool waits = so_far_ == nullptr && !last;
+    const bool waits = so_far_ == nullptr && (!last || sum_.empty());
     if (!waits) kernels::copy(workspace_, sum_.size(), term, sum_.data(), epilogue);
     so_far_ = waits ? term : sum_.data();
   }
+  const T* so_far() const { return so_far_; }
 
  private:
   kernels::Workspace& workspace_;
@@ -72,35 +76,60 @@ class Branches : public LayerOf<Derived, T> {
   std::optional<Index> stream_state(const Shape& /*input*/) const final { return 0; }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const final {
-    auto* calls = context.save(context.template keep<Call>(std::ssize(branches_)));
-    for (std::size_t i = 0; i < branches_.size(); ++i) {
+    const std::span<Call> calls(context.save(context.template keep<Call>(std::ssize(branches_))), branches_.size());
+    const std::size_t host =
+        Derived::sums && context.visitor() == nullptr ? first_with(&Traits::takes_addend) : calls.size();
+    for (std::size_t i = 0; i < calls.size(); ++i) {
       const Traits& traits = branches_[i].traits();
       const bool idle =
           context.visitor() == nullptr && (context.training() ? traits.idle_in_training : traits.idle_in_prediction);
       const Shape shape = branches_[i].output_shape(input.shape().sample()).batched(input.shape()[0]);
-      Call& call = *new (calls + i) Call{context.child(static_cast<Index>(i)), {input.data(), shape}, idle};
-      if (idle) continue;
+      Call& call = *new (&calls[i]) Call{context.child(static_cast<Index>(i)), {input.data(), shape}, idle};
+      if (idle || i == host) continue;
       const TensorView<T> own = context.keep(shape);
       branches_[i].forward(input, own, call.context);
       call.output = own;
     }
-    Derived::join(std::span<const Call>(calls, branches_.size()), output, context);
+    if (host == calls.size()) return Derived::join(calls, output, context);
+
+    // One branch adds the others in its epilogue.
+    RunningSum<T> others(context, output.size(), calls.size() - 1);
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (i != host) others.add(calls[i].output.data());
+    }
+    calls[host].context.addend = others.so_far();
+    calls[host].context.rectify = context.rectify;
+    calls[host].output = output;
+    branches_[host].forward(input, output, calls[host].context);
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) final {
     const std::span<Call> calls(context.template saved<Call*>(), branches_.size());
     const bool wanted = !pass.input_delta.empty();
-    RunningSum<T> sum(context.workspace(), pass.input_delta, calls.size(),
-                      {.gate = context.gate ? pass.input.data() : nullptr});
-    Index channel = 0;
-    for (std::size_t i = 0; i < calls.size(); channel += calls[i++].output.shape().back()) {
-      if (!wanted && !branches_[i].learns()) continue;
-      const TensorView<const T> delta = Derived::part(pass.output_delta, calls[i].output.shape(), channel, context);
+    const std::size_t host = wanted ? first_with(&Traits::takes_delta_addend) : calls.size();
+    RunningSum<T> sum = host == calls.size() ? RunningSum<T>(context, pass.input_delta, calls.size(),
+                                                             context.delta_epilogue(pass.input.data()))
+                                             : RunningSum<T>(context, pass.input.size(), calls.size() - 1);
+    const auto delta_of = [&](std::size_t branch) {
+      Index channel = 0;
+      for (const Call& call : calls.first(branch)) channel += call.output.shape().back();
+      return Derived::part(pass.output_delta, calls[branch].output.shape(), channel, context);
+    };
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (i == host || (!wanted && !branches_[i].learns())) continue;
+      const TensorView<const T> delta = delta_of(i);
+      const bool in_place = i == 0 && host == calls.size();
       const TensorView<T> own =
-          i == 0 || !wanted || calls[i].idle ? pass.input_delta : context.scratch(pass.input.shape());
+          in_place || !wanted || calls[i].idle ? pass.input_delta : context.scratch(pass.input.shape());
+      calls[i].context.delta_addend = nullptr;
+      calls[i].context.gate = false;
       if (!calls[i].idle) branches_[i].backward({pass.input, calls[i].output, delta, own}, calls[i].context);
       if (wanted) sum.add(calls[i].idle ? delta.data() : own.data());
     }
+    if (host == calls.size()) return;
+    calls[host].context.delta_addend = sum.so_far();
+    calls[host].context.gate = context.gate;
+    branches_[host].backward({pass.input, calls[host].output, delta_of(host), pass.input_delta}, calls[host].context);
   }
 
  protected:
@@ -111,6 +140,14 @@ class Branches : public LayerOf<Derived, T> {
   };
 
  private:
+  /// The first branch with this trait that also rectifies and gates, or the number of branches.
+  std::size_t first_with(bool Traits::*trait) const {
+    const bool Traits::*also = trait == &Traits::takes_addend ? &Traits::fuses_relu : &Traits::gates_delta;
+    std::size_t i = 0;
+    while (i < branches_.size() && !(branches_[i].traits().*trait && branches_[i].traits().*also)) ++i;
+    return i;
+  }
+
   std::vector<AnyLayer<T>> branches_;
 };
 
@@ -130,13 +167,14 @@ class Add : public detail::Branches<Add<T>> {
 
  private:
   friend detail::Branches<Add>;
+  static constexpr bool sums = true;
 
   static Shape joined(const Shape& a, const Shape& b) {
     require(a == b, "expected branches with outputs of one shape, found ", a, " and ", b);
     return a;
   }
   static void join(const auto& calls, TensorView<T> output, Context<T>& context) {
-    detail::RunningSum<T> sum(context.workspace(), output, calls.size(), {.rectify = context.rectify});
+    detail::RunningSum<T> sum(context, output, calls.size(), {.rectify = context.rectify});
     for (const auto& call : calls) sum.add(call.output.data());
   }
   static TensorView<const T> part(TensorView<const T> delta, const Shape& /*shape*/, Index /*channel*/,
@@ -159,6 +197,7 @@ class Concat : public detail::Branches<Concat<T>> {
 
  private:
   friend detail::Branches<Concat>;
+  static constexpr bool sums = false;
 
   static Shape joined(const Shape& a, const Shape& b) {
     require(a.with(-1, 1) == b.with(-1, 1), "expected branches whose outputs differ only on the last axis, found ", a,

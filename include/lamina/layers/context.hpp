@@ -108,6 +108,24 @@ class Context {
   bool rectify = false;
   /// For a layer whose traits say `gates_delta`: the backward pass must zero the input δ where the input is <= 0.
   bool gate = false;
+  /// For `takes_addend`: null, or a batch to add to the output before it is rectified.
+  const T* addend = nullptr;
+  /// For `takes_delta_addend`: null, or a batch to add to the input δ before it is gated.
+  const T* delta_addend = nullptr;
+  /// For `takes_scaling`: null, or a factor and a term for each channel of the output, which come before the addend.
+  const T* scale = nullptr;
+  const T* shift = nullptr;
+
+  /// All of the above as the epilogue of a kernel whose results still lack their bias, which may be null.
+  kernels::Epilogue<T> epilogue(const T* bias, Index channels) const {
+    if (scale == nullptr || bias == nullptr) return {scale, scale == nullptr ? bias : shift, addend, rectify};
+    T* moved = scratch(channels);
+    for (Index c = 0; c < channels; ++c) moved[c] = bias[c] * scale[c] + shift[c];
+    return {scale, moved, addend, rectify};
+  }
+  kernels::Epilogue<T> delta_epilogue(const T* input) const {
+    return {.addend = delta_addend, .gate = gate ? input : nullptr};
+  }
 
  private:
   detail::PassState<T>* pass_;

@@ -43,7 +43,11 @@ inline constexpr Traits conv_traits{.weighted = true,
                                     .fuses_relu = true,
                                     .gates_delta = true,
                                     .skips_input_delta = true,
-                                    .curvature = Curvature::linear};
+                                    .curvature = Curvature::linear,
+                                    .takes_addend = true,
+                                    .takes_delta_addend = true,
+                                    .takes_scaling = true,
+                                    .relays_output = true};
 
 /// New weights [kernel..., in / groups, out], which files hold as [out, in / groups, kernel...]. A layer that runs
 /// them from `out` to `in` gives the product of its strides, since an output gets only one tap in so many.
@@ -110,8 +114,8 @@ class Conv : public LayerOf<Conv<Rank, T>> {
     kernels::Convolution conv = geometry(input.shape());
     const Carried<T>* past = context.carried(this);
     const T* x = past == nullptr ? input.data() : detail::with_past(input, conv.window[3 - Rank], *past, context);
-    kernels::conv_output<T>(context.workspace(), conv, x, weight_.weights(), output.data(),
-                            {.bias = bias_.data(), .rectify = context.rectify});
+    kernels::conv_output<T>(context.workspace(), conv, x, weight_.data(), output.data(),
+                            context.epilogue(bias_.data(), filters_));
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {
@@ -121,8 +125,8 @@ class Conv : public LayerOf<Conv<Rank, T>> {
                              weight_.gradient_sink(), bias_.gradient_sink());
     }
     if (pass.input_delta.empty()) return;
-    kernels::conv_input_delta<T>(context.workspace(), conv, pass.output_delta.data(), weight_.weights(),
-                                 pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});
+    kernels::conv_input_delta<T>(context.workspace(), conv, pass.output_delta.data(), weight_.data(),
+                                 pass.input_delta.data(), context.delta_epilogue(pass.input.data()));
   }
 
  private:

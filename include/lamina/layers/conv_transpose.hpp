@@ -57,20 +57,22 @@ class ConvTranspose : public LayerOf<ConvTranspose<Rank, T>> {
   }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    kernels::conv_input_delta<T>(context.workspace(), geometry(input.shape()), input.data(), weight_.weights(),
-                                 output.data(), {.bias = bias_.data(), .rectify = context.rectify});
+    kernels::conv_input_delta<T>(context.workspace(), geometry(input.shape()), input.data(), weight_.data(),
+                                 output.data(), context.epilogue(bias_.data(), filters_));
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {
     const kernels::Convolution conv = geometry(pass.input.shape());
     const T* delta = pass.output_delta.data();
     if (!weight_.frozen()) {
-      kernels::column_sums(context.workspace(), conv.input_grid().product(), filters_, delta, bias_.gradient_sink());
-      kernels::conv_gradient(context.workspace(), conv, delta, pass.input.data(), weight_.gradient_sink());
+      if (!weight_.frozen()) {
+        kernels::column_sums(context.workspace(), conv.input_grid().product(), filters_, delta, bias_.gradient_sink());
+        kernels::conv_gradient(context.workspace(), conv, delta, pass.input.data(), weight_.gradient_sink());
+      }
     }
     if (pass.input_delta.empty()) return;
-    kernels::conv_output<T>(context.workspace(), conv, delta, weight_.weights(), pass.input_delta.data(),
-                            {.gate = context.gate ? pass.input.data() : nullptr});
+    kernels::conv_output<T>(context.workspace(), conv, delta, weight_.data(), pass.input_delta.data(),
+                            context.delta_epilogue(pass.input.data()));
   }
 
  private:

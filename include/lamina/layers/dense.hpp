@@ -27,7 +27,10 @@ class Dense : public LayerOf<Dense<T>> {
             .gates_delta = true,
             .skips_input_delta = true,
             .positionwise = true,
-            .curvature = Curvature::linear};
+            .curvature = Curvature::linear,
+            .takes_addend = true,
+            .takes_delta_addend = true,
+            .takes_scaling = true};
   }
 
   void list(Fields<T>& fields) override {
@@ -52,7 +55,7 @@ class Dense : public LayerOf<Dense<T>> {
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
     kernels::dense_output<T>(context.workspace(), sizes(input), input.data(), weight_.data(), output.data(),
-                             {.bias = bias_.data(), .rectify = context.rectify});
+                             context.epilogue(bias_.data(), units_));
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {
@@ -60,7 +63,7 @@ class Dense : public LayerOf<Dense<T>> {
     if (!weight_.frozen()) add_gradients(pass, context);
     if (pass.input_delta.empty()) return;
     kernels::dense_input_delta<T>(context.workspace(), all, pass.output_delta.data(), weight_.data(),
-                                  pass.input_delta.data(), {.gate = context.gate ? pass.input.data() : nullptr});
+                                  pass.input_delta.data(), context.delta_epilogue(pass.input.data()));
   }
 
   Parameter<T>& weight() { return weight_; }

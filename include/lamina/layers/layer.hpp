@@ -37,6 +37,14 @@ struct Traits {
   bool idle_in_prediction = false;
   bool positionwise = false;  ///< in prediction, each position's output depends on that position's channels alone
   Curvature curvature = Curvature::none;
+  bool takes_addend = false;        ///< honours Context::addend, and needs no output for its backward pass
+  bool takes_delta_addend = false;  ///< honours Context::delta_addend
+  bool takes_scaling = false;       ///< honours Context::scale and Context::shift
+  bool scaling = false;             ///< in prediction, a scale and a shift per channel, which Layer::scaling gives
+  bool relays_output =
+      false;  ///< treats samples apart, draws and saves nothing, and needs no output for its backward pass
+  bool relays_input =
+      false;  ///< treats samples apart, draws nothing, and needs no input for its backward pass, even to gate
   bool constant_buffers = false;  ///< no backward pass changes its buffers, so none need run for their sake
 };
 
@@ -66,6 +74,8 @@ class Layer {
   /// The generalized delta rule: from δ at the output, writes δ at the input and adds to the parameters' gradients.
   virtual void backward(const Backward<T>& pass, Context<T>& context) = 0;
   virtual Traits traits() const { return {}; }
+  /// For a layer whose traits say `scaling`: writes a value of each per channel.
+  virtual void scaling(T* /*scale*/, T* /*shift*/) const {}
   /// For a container: the shape of the samples that its first layer, or each branch, reads.
   virtual Shape inner_input_shape(const Shape& input) const { return input; }
   /// For a Stream, whose samples are blocks of steps along their first axis: the number of values per sequence that

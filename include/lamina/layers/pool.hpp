@@ -136,7 +136,9 @@ class MaxPool : public detail::SlidingPool<MaxPool<Rank, T>, Rank, T> {
       : MaxPool::SlidingPool(std::move(window), options) {}
 
   std::string_view type() const override { return "max_pool"; }
-  Traits traits() const override { return {.gates_delta = true, .curvature = Curvature::routing}; }
+  Traits traits() const override {
+    return {.gates_delta = true, .curvature = Curvature::routing, .relays_input = true};
+  }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
     detail::max_pool(this->pooling(input, context), input, output, context);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lamina/kernels/rows.hpp"
-#include "lamina/layers/any_layer.hpp"
+#include "lamina/layers/relay.hpp"
 
 namespace lamina {
 
@@ -51,7 +51,9 @@ class Sequence : public LayerOf<Sequence<T>> {
       const Traits traits = layer->traits();
       const bool always_runs = !traits.idle_in_training && !traits.idle_in_prediction;
       if (&layer == layers_.data()) result.gates_delta = always_runs && traits.gates_delta;
+      if (&layer == layers_.data()) result.takes_delta_addend = always_runs && traits.takes_delta_addend;
       result.fuses_relu = always_runs && traits.fuses_relu;
+      result.takes_addend = always_runs && traits.takes_addend;
       result.weighted = result.weighted || traits.weighted;
       result.idle_in_training = result.idle_in_training && traits.idle_in_training;
       result.idle_in_prediction = result.idle_in_prediction && traits.idle_in_prediction;
@@ -83,12 +85,17 @@ class Sequence : public LayerOf<Sequence<T>> {
     Buffers buffers(steps, context);
     for (std::size_t i = 0; i < steps.size(); ++i) {
       Step& step = steps[i];
-      step.input = input;
+      step.input = input = {input.data(), (step.relay ? steps[step.lead].input : input).shape()};
       if (step.runs) {
         const Shape& shape = step.output.shape();
         T* to = buffers.last() ? output.data() : context.keeps() ? context.keep(shape.elements()) : buffers.next();
         buffers.advance();
-        layers_[i].forward(input, {to, shape}, step.context);
+        if (step.relay) {
+          step.relay.forward(layers_[step.lead], layers_[i], input, {to, shape}, steps[step.lead].context,
+                             step.context);
+        } else {
+          layers_[i].forward(input, {to, shape}, step.context);
+        }
         input = {to, shape};
       }
       input = step.output = {input.data(), step.output.shape()};
@@ -107,8 +114,12 @@ class Sequence : public LayerOf<Sequence<T>> {
       if (!step.runs) continue;
       T* to = buffers.last() ? pass.input_delta.data() : buffers.next();
       buffers.advance();
-      layers_[i].backward({step.input, step.output, {delta, step.output.shape()}, {to, step.input.shape()}},
-                          step.context);
+      const Backward<T> own{step.input, step.output, {delta, step.output.shape()}, {to, step.input.shape()}};
+      if (step.relay) {
+        step.relay.backward(layers_[step.lead], layers_[i], own, steps[step.lead].context, step.context);
+      } else {
+        layers_[i].backward(own, step.context);
+      }
       delta = to;
     }
     if (!pass.input_delta.empty() && delta != pass.input_delta.data()) {
@@ -124,6 +135,8 @@ class Sequence : public LayerOf<Sequence<T>> {
     TensorView<const T> output;
     bool idle;  // it would only copy
     bool runs;  // in the direction under way: it is neither idle nor done by a neighbour
+    detail::Relay<T> relay{};
+    std::size_t lead = 0;  // the step that this one runs through the relay
   };
 
   /// Two scratch buffers that the running steps write in turn. The last step writes the sequence's own result.
@@ -163,22 +176,55 @@ class Sequence : public LayerOf<Sequence<T>> {
     return beyond_the_end;
   }
 
-  /// A ReLU runs in the epilogue of the layer before it where that can. A visitor sees every layer run.
+  /// A ReLU runs in the epilogue of the layer before it where that can, and so does a scaling if no backward pass
+  /// follows. A visitor sees every layer run.
   std::span<Step> plan_forward(const Shape& input, Context<T>& context) const {
     auto* steps = context.template keep<Step>(std::ssize(layers_));
     const bool shortcuts = context.visitor() == nullptr;
+    const bool folds = shortcuts && !context.training() && !context.keeps();
     Shape sample = input.sample();
+    Step* host = nullptr;  // the step that computes the latest output, while its epilogue can take more
+    Traits takes;
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       const Traits& traits = layers_[i].traits();
       sample = layers_[i].output_shape(sample);
       const bool idle = shortcuts && (context.training() ? traits.idle_in_training : traits.idle_in_prediction);
-      const bool fused = shortcuts && traits.relu && i > 0 && steps[i - 1].runs && layers_[i - 1].traits().fuses_relu;
-      new (steps + i)
-          Step{context.child(static_cast<Index>(i)), {}, {nullptr, sample.batched(input[0])}, idle, !idle && !fused};
-      if (fused) steps[i - 1].context.rectify = true;
+      Step& step = *new (steps + i)
+                       Step{context.child(static_cast<Index>(i)), {}, {nullptr, sample.batched(input[0])}, idle, false};
+      if (host != nullptr && shortcuts && traits.relu && takes.fuses_relu) {
+        std::exchange(host, nullptr)->context.rectify = true;
+      } else if (host != nullptr && folds && traits.scaling && takes.takes_scaling && takes.takes_addend &&
+                 takes.fuses_relu) {
+        T* values = context.scratch(2 * sample.back());
+        layers_[i]->scaling(values, values + sample.back());
+        host->context.scale = values;
+        host->context.shift = values + sample.back();
+        takes.takes_scaling = false;
+      } else {
+        step.runs = !idle;
+        host = idle ? nullptr : &step;
+        takes = traits;
+        if (shortcuts && traits.relays_input) plan_relay(steps, i);
+      }
     }
-    if (context.rectify) steps[layers_.size() - 1].context.rectify = true;
+    if (host != nullptr) {
+      host->context.rectify = context.rectify;
+      host->context.addend = context.addend;
+    }
     return {steps, layers_.size()};
+  }
+
+  /// A relay may reach back over a ReLU that runs in its first layer's epilogue, and is gated by its second.
+  void plan_relay(Step* steps, std::size_t second) const {
+    std::size_t lead = second;
+    while (lead > 0 && !steps[lead - 1].runs && !steps[lead - 1].idle) --lead;
+    if (lead-- == 0 || !layers_[lead].traits().relays_output || !layers_[second].traits().gates_delta) return;
+    const Shape& between = steps[lead].output.shape();
+    const Index samples = detail::Relay<T>::samples_per_turn(between, layers_[lead].weights());
+    if (samples == 0 || steps[lead].context.carried(&*layers_[lead]) != nullptr) return;
+    steps[second].relay = {between, samples};
+    steps[second].lead = lead;
+    steps[lead].runs = false;
   }
 
   /// A ReLU's δ is gated by the layer after it where that can. Nothing runs below the first layer that needs a δ.
@@ -189,7 +235,9 @@ class Sequence : public LayerOf<Sequence<T>> {
       needed = needed || layers_[i].learns();
       step.runs = needed && !step.idle;
       step.context.gate = i == 0 ? context.gate : after_relu && step.runs && layers_[i].traits().gates_delta;
+      if (i == 0) step.context.delta_addend = context.delta_addend;
       if (i > 0 && step.context.gate) steps[i - 1].runs = false;
+      if (step.relay) steps[step.lead].runs = false;
     }
   }
 

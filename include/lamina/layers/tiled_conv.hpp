@@ -14,7 +14,13 @@ class BankedConv : public LayerOf<Derived, T> {
   static_assert(Rank >= 1 && Rank <= 3, "lamina: a convolution has rank 1, 2 or 3");
 
  public:
-  Traits traits() const final { return conv_traits; }
+  Traits traits() const final {
+    return {.weighted = true,
+            .fuses_relu = true,
+            .gates_delta = true,
+            .skips_input_delta = true,
+            .curvature = Curvature::linear};
+  }
 
   void list(Fields<T>& fields) override {
     fields.required("filters", filters_);

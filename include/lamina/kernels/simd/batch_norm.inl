@@ -14,6 +14,8 @@ inline void sum_about_centre(Target /*target*/, Index count, Index width, const 
       Vec plain{};
       Vec weighted{};
       for (Index i = first + j; i < last; i += width) {
+        prefetch(x + i, 4096);
+        if (weights != nullptr) prefetch(weights + i, 4096);
         const Vec deviation = load(x + i, part) - middle;
         const Vec weight = weights == nullptr ? deviation : load(weights + i, part);
         plain += weight;
@@ -32,6 +34,7 @@ inline void map_columns(Target /*target*/, Index count, Index width, const Colum
     const Index columns = std::min(width, count - first);
     for (Index j = 0; j < columns; j += lanes) {
       const Part part = first_lanes(columns - j);
+      prefetch(out + first + j, 4096);
       const Vec input = load(x + first + j, part);
       Vec result =
           multiply_add(input - load(map.centre + j, part), load(map.slope + j, part), load(map.intercept + j, part));

@@ -1,12 +1,23 @@
 // The leaves of conv_direct.hpp: copies between a grid and a box of it that may hang over its edges.
 
+/// The values in a line of a box: zeros before the grid, a count from the grid's column `first` on, and zeros after.
+struct PaddedLine {
+  PaddedLine(Range columns, Index size, Index channels)
+      : width(columns.size() * channels),
+        first(std::clamp<Index>(columns.first, 0, size)),
+        count((std::clamp<Index>(columns.last, 0, size) - first) * channels),
+        before(count == 0 ? 0 : (first - columns.first) * channels) {}
+
+  Index width;
+  Index first;
+  Index count;
+  Index before;
+};
+
 /// Writes a box densely to `to`, with zeros where it lies outside the grid.
 inline void copy_padded(Target /*target*/, const Real* from, Point grid, Index channels, Box box, Real* to) {
   const Point strides = grid.strides(channels);
-  const Index width = box[3].size() * channels;
-  const Index first = std::clamp<Index>(box[3].first, 0, grid[3]);
-  const Index count = (std::clamp<Index>(box[3].last, 0, grid[3]) - first) * channels;
-  const Index before = (first - box[3].first) * channels;
+  const auto [width, first, count, before] = PaddedLine(box[3], grid[3], channels);
   for (Index n = box[0].first; n < box[0].last; ++n) {
     for (Index z = box[1].first; z < box[1].last; ++z) {
       for (Index y = box[2].first; y < box[2].last; ++y, to += width) {

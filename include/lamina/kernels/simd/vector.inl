@@ -42,6 +42,8 @@ LAMINA_INLINE Vec load(const Real* from, Whole /*all*/ = {}) {
   std::memcpy(&value, from, sizeof value);
   return value;
 }
+/// An aligned load that the compiler may not repeat for each use of the value.
+LAMINA_INLINE Vec load_once(const Real* from) { return *reinterpret_cast<const volatile Vec*>(from); }
 LAMINA_INLINE void store(Real* to, Vec value, Whole /*all*/ = {}) {
 #ifdef LAMINA_PLAIN_LANES
   *to = value;
@@ -168,6 +170,35 @@ LAMINA_INLINE Real first_lane(Vec x) {
   std::memcpy(&value, &x, sizeof value);
   return value;
 }
+
+/// The epilogue for the results of one vector of channels.
+class Finish {
+ public:
+  LAMINA_INLINE Finish(const Epilogue<Real>& epilogue, Index channel, Part part)
+      : scale_(epilogue.scale == nullptr ? splat(1) : load(epilogue.scale + channel, part)),
+        bias_(epilogue.bias == nullptr ? -Vec{} : load(epilogue.bias + channel, part)),
+        addend_(epilogue.addend),
+        gate_(epilogue.gate),
+        part_(part),
+        rectify_(epilogue.rectify) {}
+
+  LAMINA_INLINE Vec operator()(Vec result, Index position) const {
+    result = multiply_add(result, scale_, bias_);
+    if (addend_ != nullptr) result += load(addend_ + position, part_);
+    if (rectify_) result = rectified(result);
+    if (gate_ != nullptr) result = gated(result, load(gate_ + position, part_));
+    return result;
+  }
+  LAMINA_INLINE Part part() const { return part_; }
+
+ private:
+  Vec scale_;
+  Vec bias_;
+  const Real* addend_;
+  const Real* gate_;
+  Part part_;
+  bool rectify_;
+};
 
 /// The epilogue on results that start at this position and channel.
 LAMINA_INLINE Vec finished(Vec r, const Epilogue<Real>& epilogue, Index position, Index channel, auto part) {

@@ -81,56 +81,80 @@ struct Combination {
   }
 };
 
+/// One vector of channels of one tile.
 template <class Down, class Across>
-void spread_tile(const Real* tensor, const winograd::Tile& from, Index channels, Rows<Real> to) {
-  const winograd::Tile tile = from;
-  for (Index c = 0; c < channels; c += lanes) {
-    const Part part = first_lanes(channels - c);
-    Vec half[Across::in][Down::out];
-    for (int j = 0; j < Across::in; ++j) {
-      const unsigned present = (tile.columns >> j & 1U) != 0 ? tile.rows : 0;
-      const Index top = tile.offset + j * tile.column_step + c;
-      Vec column[Down::in];
-      LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) {
-        column[i] = (present >> i & 1U) != 0 ? load(tensor + (top + i * tile.row_step), part) : Vec{};
-      }
-      Down::apply(column, half[j]);
+LAMINA_INLINE void spread_tile(const Real* tensor, const winograd::Tile& tile, const winograd::Tiles& steps, Part part,
+                               Real* to, Index point_step) {
+  Vec half[Across::in][Down::out];
+  LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) {
+    const unsigned present = (tile.columns >> j & 1U) != 0 ? tile.rows : 0;
+    const Index top = tile.offset + j * steps.column_step;
+    Vec column[Down::in];
+    LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) {
+      column[i] = LAMINA_LIKELY(present >> i & 1U) ? load(tensor + (top + i * steps.row_step), part) : Vec{};
     }
-    Real* point = to.data + c;
-    for (int i = 0; i < Down::out; ++i) {
-      Vec row[Across::in];
-      Vec result[Across::out];
-      LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
-      Across::apply(row, result);
-      LAMINA_UNROLL for (int j = 0; j < Across::out; ++j) store(point + j * to.stride, result[j]);
-      point += Across::out * to.stride;
+    Down::apply(column, half[j]);
+  }
+  LAMINA_UNROLL for (int i = 0; i < Down::out; ++i) {
+    Vec row[Across::in];
+    Vec result[Across::out];
+    LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
+    Across::apply(row, result);
+    LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, to += point_step) store(to, result[j]);
+  }
+}
+
+template <class Down, class Across>
+void spread_tiles(const Real* tensor, const winograd::Tiles& from, Index channels, winograd::Transformed<Real> to) {
+  const winograd::Tiles tiles = from;
+  for (Index plane = tiles.planes.first; plane < tiles.planes.last; ++plane) {
+    const unsigned present = plane >= 0 && plane < tiles.depth ? ~0U : 0;
+    for (const winograd::Tile& tile : tiles.each) {
+      for (Index c = 0; c < channels; c += lanes) {
+        const Index in_chunk = c & (winograd::chunk - 1);
+        spread_tile<Down, Across>(
+            tensor, {tile.offset + plane * tiles.plane_step + c, tile.rows & present, tile.columns}, tiles,
+            first_lanes(channels - c), to.data + c / winograd::chunk * to.chunk_step + in_chunk, to.point_step);
+      }
+      to.data += to.tile_step;
     }
   }
 }
 
 template <class Down, class Across>
-void collect_tile(Rows<const Real> from, const winograd::Tile& to, Index channels, Real* tensor,
-                  const Epilogue<Real>& steps) {
-  const winograd::Tile tile = to;
-  const Epilogue<Real> epilogue = steps;
-  for (Index c = 0; c < channels; c += lanes) {
-    const Part part = first_lanes(channels - c);
-    Vec half[Across::in][Down::out];
-    for (int j = 0; j < Across::in; ++j) {
-      Vec column[Down::in];
-      LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) column[i] = load(from[i * Across::in + j] + c);
-      Down::apply(column, half[j]);
+LAMINA_INLINE void collect_tile(const Real* from, Index point_step, const winograd::Tile& tile,
+                                const winograd::Tiles& steps, Real* tensor, const Finish& finish) {
+  Vec half[Across::in][Down::out];
+  LAMINA_UNROLL for (int j = 0; j < Across::in; ++j, from += point_step) {
+    Vec column[Down::in];
+    LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) column[i] = load(from + i * Across::in * point_step);
+    Down::apply(column, half[j]);
+  }
+  for (int i = 0; i < Down::out && (tile.rows >> i & 1U) != 0; ++i) {
+    Vec row[Across::in];
+    Vec result[Across::out];
+    LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
+    Across::apply(row, result);
+    Index position = tile.offset + i * steps.row_step;
+    LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, position += steps.column_step) {
+      if (!LAMINA_LIKELY(tile.columns >> j & 1U)) break;
+      store(tensor + position, finish(result[j], position), finish.part());
     }
-    for (int i = 0; i < Down::out && (tile.rows >> i & 1U) != 0; ++i) {
-      Vec row[Across::in];
-      Vec result[Across::out];
-      LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
-      Across::apply(row, result);
-      LAMINA_UNROLL for (int j = 0; j < Across::out; ++j) {
-        const Index position = tile.offset + i * tile.row_step + j * tile.column_step + c;
-        if ((tile.columns >> j & 1U) != 0)
-          store(tensor + position, finished(result[j], epilogue, position, c, part), part);
+  }
+}
+
+template <class Down, class Across>
+void collect_tiles(winograd::Transformed<Real> from, const winograd::Tiles& to, Index channels, Real* tensor,
+                   const Epilogue<Real>& epilogue) {
+  const winograd::Tiles tiles = to;
+  for (Index plane = tiles.planes.first; plane < tiles.planes.last; ++plane) {
+    for (const winograd::Tile& tile : tiles.each) {
+      for (Index c = 0; c < channels; c += lanes) {
+        collect_tile<Down, Across>(from.data + c, from.point_step,
+                                   {tile.offset + plane * tiles.plane_step + c, tile.rows, tile.columns}, tiles, tensor,
+                                   Finish(epilogue, c, first_lanes(channels - c)));
       }
+      from.data += from.tile_step;
     }
   }
 }
@@ -142,9 +166,9 @@ winograd::Transforms<Real> winograd_transforms(Target target, std::size_t scheme
   }
   constexpr winograd::Filtering y = winograd::schemes[Number].down;
   constexpr winograd::Filtering x = winograd::schemes[Number].across;
-  return {spread_tile<Interpolation<y.points()>, Interpolation<x.points()>>,
-          spread_tile<Evaluation<y.points(), y.taps, true>, Evaluation<x.points(), x.taps, true>>,
-          collect_tile<Combination<y.points(), y.outputs, false>, Combination<x.points(), x.outputs, false>>,
-          spread_tile<Evaluation<y.points(), y.outputs, false>, Evaluation<x.points(), x.outputs, false>>,
-          collect_tile<Combination<y.points(), y.taps, true>, Combination<x.points(), x.taps, true>>};
+  return {spread_tiles<Interpolation<y.points()>, Interpolation<x.points()>>,
+          spread_tiles<Evaluation<y.points(), y.taps, true>, Evaluation<x.points(), x.taps, true>>,
+          collect_tiles<Combination<y.points(), y.outputs, false>, Combination<x.points(), x.outputs, false>>,
+          spread_tiles<Evaluation<y.points(), y.outputs, false>, Evaluation<x.points(), x.outputs, false>>,
+          collect_tiles<Combination<y.points(), y.taps, true>, Combination<x.points(), x.taps, true>>};
 }

@@ -1,0 +1,344 @@
+// Convolutions with too few filters to fill a vector, on batches that can. Each lane takes one sample: a box of the
+// batch is transposed so that every value becomes a vector, convolved as if it were one sample, and transposed back.
+#pragma once
+
+#include <numeric>
+
+#include "lamina/kernels/conv_direct.hpp"
+
+namespace lamina::kernels::samplewise {
+
+/// C(i, j) = Σ_k A(i, k) B(k, j), lane by lane, where A and C hold vectors and B holds vectors or weights:
+///   A(i, k) = a[a_rows[i] + a_depth[k]],  B(k, j) = item j of b + k b_depth,  C(i, j) = c[c_rows[i] + c_columns[j]].
+template <class T>
+struct LaneProduct {
+  Index rows;
+  Index columns;
+  Index depth;
+  const T* a;
+  const Index* a_rows;
+  const Index* a_depth;
+  const T* b;
+  Index b_depth;
+
+  bool b_is_shared;  ///< by all lanes
+  T* c;
+  const Index* c_rows;
+  const Index* c_columns;
+  bool accumulate;
+  Lookahead* lookahead = nullptr;
+};
+
+}  // namespace lamina::kernels::samplewise
+
+#define LAMINA_LEAVES "lamina/kernels/simd/samplewise.inl"
+#include "lamina/kernels/each_target.inl"
+
+namespace lamina::kernels::samplewise {
+
+/// Vector operations in the output or the gradient pass.
+template <class T>
+Index operations(const Convolution& conv) {
+  const Index results = conv.window.outputs() * conv.out_channels;
+  const Index transposed = 2 * conv.window.inputs() * conv.in_channels + results;
+  return divide_up(conv.batch, lanes_of<T>()) *
+         (results * (conv.fan_in() + 4) * (conv.group_outputs() == 1 ? 6 : 5) / 10 + 4 * transposed);
+}
+template <class T>
+Index input_delta_operations(const Convolution& conv) {
+  const Index sums = conv.window.outputs() * conv.fan_in() * conv.groups;
+  const Index transposed = 2 * conv.window.inputs() * conv.in_channels + conv.window.outputs() * conv.out_channels;
+  return divide_up(conv.batch, lanes_of<T>()) * (sums * (conv.group_outputs() + 5) / 2 + 4 * transposed);
+}
+/// The gradient keeps a vector of sums for each weight.
+inline bool applies(const Convolution& conv) { return conv.fan_in() * conv.out_channels <= 1 << 14; }
+
+/// The batch as bundles of a vector's worth of samples, cut into boxes of outputs, and each worker's buffers for one.
+template <class T>
+class Bundles {
+ public:
+  Bundles(Workspace& workspace, const Convolution& conv, Index operations)
+      : conv_(conv),
+        workers_(workspace.threads_for(operations)),
+        boxes_({{count(), conv.window[0].output, conv.window[1].output, conv.window[2].output}}, boxes_wanted()),
+        outputs_(workspace, workers_, boxes_.largest().points() * conv.out_channels * lanes_),
+        points_(steps(workspace, boxes_.largest().points(), conv.out_channels * lanes_)),
+        channels_(steps(workspace, conv.out_channels, lanes_)) {}
+
+  Index lanes() const { return lanes_; }
+  Index count() const { return divide_up(conv_.batch, lanes_); }
+  int workers() const { return workers_; }
+  const Boxes& boxes() const { return boxes_; }
+  Range samples(Index bundle) const { return {bundle * lanes_, std::min(conv_.batch, (bundle + 1) * lanes_)}; }
+
+  /// A box of outputs as vectors, and the offsets of its points and of their channels.
+  T* outputs(int worker) const { return outputs_[worker]; }
+  const Index* points() const { return points_; }
+  const Index* channels() const { return channels_; }
+
+  /// Where a box's first sample lies in the output.
+  Index start(Box box) const {
+    box[0] = samples(box[0].first);
+    return box.corner().dot(conv_.output_grid().strides(conv_.out_channels));
+  }
+  Index sample_size() const { return conv_.window.outputs() * conv_.out_channels; }
+  void read_outputs(const Box& box, const T* y, int worker) const {
+    dispatch<T>([&](auto target) {
+      samples_to_lanes(target, samples(box[0].first).size(), box.points() * conv_.out_channels,
+                       {y + start(box), sample_size()}, outputs(worker));
+    });
+  }
+  void look_ahead(Lookahead& lookahead, const T* y, const Box& box) const {
+    lookahead.add(y, start(box), box.points() * conv_.out_channels, lanes_, sample_size());
+  }
+
+  static const Index* steps(Workspace& workspace, Index count, Index step) {
+    auto* offsets = workspace.scratch.take<Index>(count);
+    list_offsets({{1, 1, 1, count}}, {{0, 0, 0, step}}, offsets);
+    return offsets;
+  }
+
+ private:
+  /// Small enough for the second-level cache, unless most of the inputs read would then be the windows' overhang.
+  Index boxes_wanted() const {
+    const Point grid{{count(), conv_.window[0].output, conv_.window[1].output, conv_.window[2].output}};
+    Index wanted = std::lcm<Index>(count(), count() >= 8 * workers_ ? 1 : workers_);
+    for (; wanted * 96 < grid.product(); wanted *= 2) {
+      const Box box = Boxes(grid, wanted).largest();
+      if ((conv_.footprint(box).points() * conv_.in_channels + box.points() * conv_.out_channels) * lanes_ <= 128 << 10)
+        break;
+    }
+    return wanted;
+  }
+
+  const Convolution& conv_;
+  Index lanes_ = lanes_of<T>();
+  int workers_;
+  Boxes boxes_;
+  PerWorker<T> outputs_;
+  const Index* points_;
+  const Index* channels_;
+};
+
+/// The inputs that a box of outputs reads, as vectors, with the offsets that walk them. Each worker has its own.
+template <class T>
+class Patches {
+ public:
+  Patches(Workspace& workspace, const Convolution& conv, const Bundles<T>& bundles, const T* x)
+      : conv_(conv),
+        bundles_(bundles),
+        x_(x),
+        values_(workspace, bundles.workers(),
+                conv.footprint(bundles.boxes().largest()).points() * conv.in_channels * bundles.lanes()),
+        windows_(workspace, bundles.workers(), bundles.boxes().largest().points()),
+        taps_(workspace, bundles.workers(), conv.fan_in()) {}
+
+  typename direct::Patches<T>::Patch read(const Box& outputs, int worker) const {
+    Box box = conv_.footprint(outputs);
+    const Point strides = box.sizes().strides(conv_.in_channels * bundles_.lanes());
+    list_windows(conv_, outputs, strides, bundles_.lanes(), windows_[worker], taps_[worker]);
+    box[0] = bundles_.samples(outputs[0].first);
+    dispatch<T>(
+        [&](auto target) { box_to_lanes(target, x_, conv_.input_grid(), conv_.in_channels, box, values_[worker]); });
+    return {values_[worker], windows_[worker], taps_[worker]};
+  }
+
+  void look_ahead(Lookahead& lookahead, Box outputs) const {
+    const Range samples = bundles_.samples(outputs[0].first);
+    for (Index sample = samples.first; sample < samples.last; ++sample) {
+      outputs[0] = {sample, sample + 1};
+      direct::look_ahead(lookahead, conv_, x_, outputs);
+    }
+  }
+
+  static void list_windows(const Convolution& conv, const Box& outputs, const Point& strides, Index lanes,
+                           Index* windows, Index* taps) {
+    Point tap_steps = conv.tap_steps(strides);
+    tap_steps[3] = lanes;
+    list_offsets(outputs.sizes(), conv.window_steps(strides), windows);
+    list_offsets(conv.kernel_grid(), tap_steps, taps);
+  }
+
+ private:
+  const Convolution& conv_;
+  const Bundles<T>& bundles_;
+  const T* x_;
+  PerWorker<T> values_;
+  PerWorker<Index> windows_;
+  PerWorker<Index> taps_;
+};
+
+/// The epilogue with its channels repeated for a vector more, so that a vector of results may start at any channel.
+template <class T>
+Epilogue<T> wrapped(Workspace& workspace, Epilogue<T> epilogue, Index channels) {
+  for (const T** values : {&epilogue.scale, &epilogue.bias}) {
+    if (*values == nullptr) continue;
+    T* longer = workspace.scratch.take<T>(channels + lanes_of<T>());
+    for (Index i = 0; i < channels + lanes_of<T>(); ++i) longer[i] = i < channels ? (*values)[i] : longer[i - channels];
+    *values = longer;
+  }
+  return epilogue;
+}
+
+template <class T>
+void multiply(const LaneProduct<T>& product) {
+  dispatch<T>([&](auto target) { multiply_in_lanes(target, product); });
+}
+
+template <class T>
+void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+            const Epilogue<T>& epilogue) {
+  const Arena::Scope scope(workspace.scratch);
+  const Bundles<T> bundles(workspace, conv, operations<T>(conv));
+  const Patches<T> patches(workspace, conv, bundles, x);
+  const Epilogue<T> steps = wrapped(workspace, epilogue, conv.out_channels);
+  const Boxes& boxes = bundles.boxes();
+  run_tasks(boxes.count(), bundles.workers(), [&](Index task, int worker) {
+    const Box box = boxes[task];
+    const auto patch = patches.read(box, worker);
+    Lookahead lookahead;
+    if (outgrows_cache(conv)) {
+      bundles.look_ahead(lookahead, y, box);
+      if (task + 1 < boxes.count()) patches.look_ahead(lookahead, boxes[task + 1]);
+    }
+    Lookahead* ahead = lookahead.over(box.points() * conv.fan_in() * conv.out_channels);
+    for (Index group = 0; group < conv.groups; ++group) {
+      const Index filter = group * conv.group_outputs();
+      multiply<T>({box.points(), conv.group_outputs(), conv.fan_in(),
+                   patch.data + group * conv.group_inputs() * bundles.lanes(), patch.windows, patch.taps,
+                   weights + filter, conv.out_channels, true, bundles.outputs(worker), bundles.points(),
+                   bundles.channels() + filter, false, ahead});
+    }
+    const Index start = bundles.start(box);
+    dispatch<T>([&](auto target) {
+      lanes_to_samples(target, bundles.samples(box[0].first).size(), box.points() * conv.out_channels,
+                       conv.out_channels, bundles.outputs(worker), {y + start, bundles.sample_size()},
+                       steps.from(start, 0));
+    });
+  });
+}
+
+/// The same offsets as in the output pass, with rows and depth exchanged. The lanes are added up last.
+template <class T>
+void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Sink<T> weights, Sink<T> bias) {
+  constexpr Index stretch = 64;  // outputs whose inputs and δ stay in the first-level cache
+  const Arena::Scope scope(workspace.scratch);
+  const Bundles<T> bundles(workspace, conv, operations<T>(conv));
+  const Patches<T> patches(workspace, conv, bundles, x);
+  const Boxes& boxes = bundles.boxes();
+  const Index lanes = bundles.lanes();
+  const Index size = conv.fan_in() * conv.out_channels;
+  const Index parts = std::min<Index>(boxes.count(), bundles.workers());
+  const Index* rows = bundles.steps(workspace, conv.fan_in(), conv.out_channels * lanes);
+  const PerWorker<T> sums(workspace, bundles.workers(), (size + conv.out_channels) * lanes);
+  const PartialSums<T> partial_weights(workspace, parts, size, weights);
+  const PartialSums<T> partial_bias(workspace, parts, conv.out_channels, bias);
+
+  run_tasks(parts, bundles.workers(), [&](Index part, int worker) {
+    const Range own = share(boxes.count(), parts, part);
+    const Rows<const T> deltas{bundles.outputs(worker), conv.out_channels * lanes};
+    for (Index index = own.first; index < own.last; ++index) {
+      const Box box = boxes[index];
+      const auto patch = patches.read(box, worker);
+      bundles.read_outputs(box, dy, worker);
+      Lookahead lookahead;
+      if (outgrows_cache(conv) && index + 1 < own.last) {
+        bundles.look_ahead(lookahead, dy, boxes[index + 1]);
+        patches.look_ahead(lookahead, boxes[index + 1]);
+      }
+      Lookahead* ahead = lookahead.over(box.points() * size);
+      const Index stretches = divide_up(box.points(), stretch);
+      for (Index turn = 0; turn < conv.groups * stretches; ++turn) {
+        const Index group = turn / stretches;
+        const Range points = share(box.points(), stretches, turn % stretches);
+        const Index filter = group * conv.group_outputs();
+        multiply<T>({conv.fan_in(), conv.group_outputs(), points.size(),
+                     patch.data + group * conv.group_inputs() * lanes, patch.taps, patch.windows + points.first,
+                     deltas[points.first] + filter * lanes, deltas.stride, false, sums[worker], rows,
+                     bundles.channels() + filter, index > own.first || points.first > 0, ahead});
+      }
+      if (bias.values == nullptr) continue;
+      dispatch<T>([&](auto target) {
+        sum_block(target, box.points(), deltas.stride, deltas, {sums[worker] + size * lanes, index > own.first});
+      });
+    }
+    dispatch<T>([&](auto target) {
+      add_lanes(target, size, sums[worker], partial_weights[part]);
+      if (bias.values != nullptr) add_lanes(target, conv.out_channels, sums[worker] + size * lanes, partial_bias[part]);
+    });
+  });
+  partial_weights.finish(workspace);
+  partial_bias.finish(workspace);
+}
+
+/// Each output's δ is multiplied out and added over its window, on a canvas that covers a bundle's padded inputs.
+/// Tasks share a canvas by channels.
+template <class T>
+void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
+                 const Epilogue<T>& epilogue) {
+  const Arena::Scope scope(workspace.scratch);
+  const Bundles<T> bundles(workspace, conv, input_delta_operations<T>(conv));
+  const Index lanes = bundles.lanes();
+  const Boxes& boxes = bundles.boxes();
+  Box canvas = conv.footprint(Boxes(conv.output_grid(), 1).largest());
+  canvas[0] = {0, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    canvas[axis + 1] = {std::min<Index>(0, canvas[axis + 1].first),
+                        std::max(conv.window[axis].input, canvas[axis + 1].last)};
+  }
+  const Point strides = canvas.sizes().strides(conv.in_channels * lanes);
+  T* canvases = workspace.scratch.take<T>(bundles.count() * strides[0]);
+  const Index origin = canvas.corner().dot(strides);
+  const PerWorker<Index> windows(workspace, bundles.workers(), boxes.largest().points());
+  const PerWorker<Index> taps(workspace, bundles.workers(), conv.fan_in());
+
+  T* turned = workspace.scratch.take<T>(conv.fan_in() * conv.out_channels);
+  transpose(workspace, 1, conv.fan_in(), conv.out_channels, weights, turned);
+
+  const Index slices =
+      std::min(conv.in_channels, bundles.workers() / std::gcd<Index>(bundles.workers(), bundles.count()));
+  run_tasks(bundles.count() * slices, bundles.workers(), [&](Index task, int worker) {
+    const Range slice = share(conv.in_channels, slices, task % slices);
+    for (Index point = 0; point < canvas.points(); ++point) {
+      std::fill_n(canvases + task / slices * strides[0] + point * strides[3] + slice.first * lanes,
+                  slice.size() * lanes, T{0});
+    }
+    const Range own = share(boxes.count(), bundles.count(), task / slices);
+    for (Index index = own.first; index < own.last; ++index) {
+      const Box box = boxes[index];
+      bundles.read_outputs(box, dy, worker);
+      Patches<T>::list_windows(conv, box, strides, lanes, windows[worker], taps[worker]);
+      const Index start = conv.footprint(box).corner().dot(strides) - origin;
+      direct::for_each_group(slice, conv.group_inputs(), [&](Index group, Range channels) {
+        // All of a group's channels make one run of the weights' rows with their taps.
+        const Index run = channels.size() == conv.group_inputs() ? conv.window.taps() : 1;
+        const Index filter = group * conv.group_outputs();
+        for (Index tap = 0; tap < conv.window.taps(); tap += run) {
+          const Index row = (tap - group) * conv.group_inputs() + channels.first;
+          multiply<T>({box.points(), run * channels.size(), conv.group_outputs(), bundles.outputs(worker),
+                       bundles.points(), bundles.channels() + filter, turned + filter * conv.fan_in() + row,
+                       conv.fan_in(), true, canvases + start + group * conv.group_inputs() * lanes, windows[worker],
+                       taps[worker] + row, true});
+        }
+      });
+    }
+  });
+
+  const Epilogue<T> steps = wrapped(workspace, epilogue, conv.in_channels);
+  const Point grid = conv.input_grid();
+  const Point to = grid.strides(conv.in_channels);
+  run_ranges(workspace, bundles.count() * grid[1] * grid[2], 1, 4 * bundles.count() * to[0], [&](Range lines) {
+    for (Index line = lines.first; line < lines.last; ++line) {
+      Point at{{line / grid[2] / grid[1], line / grid[2] % grid[1], line % grid[2], 0}};
+      const T* from = canvases + (at.dot(strides) - origin);
+      const Range samples = bundles.samples(at[0]);
+      at[0] = samples.first;
+      dispatch<T>([&](auto target) {
+        lanes_to_samples(target, samples.size(), to[2], conv.in_channels, from, {dx + at.dot(to), to[0]},
+                         steps.from(at.dot(to), 0));
+      });
+    }
+  });
+}
+
+}  // namespace lamina::kernels::samplewise

@@ -1,0 +1,35 @@
+// The products between transformed tiles and transformed filters: a small one for each point. The inputs lie in chunks
+// of channels, so that the register tile finds its rows at constant offsets.
+#pragma once
+
+#include "lamina/kernels/winograd_transform.hpp"
+
+namespace lamina::kernels::winograd {
+
+/// One chunk of input channels under one tap along depth. It has `chunk` rows of the filters.
+struct Run {
+  Index offset;
+  Index channels;
+};
+
+/// Filters and outputs have rows of `width` values, which is a whole number of vectors.
+template <class T>
+struct PointProducts {
+  Index points;
+  Index tiles;
+  Index width;
+  std::span<const Run> runs;
+  Transformed<T> inputs;
+  Transformed<T> filters;
+  Transformed<T> outputs;
+  Lookahead* lookahead;
+};
+
+/// The rows of the register tile. Outputs are computed for a multiple of four tiles.
+template <class Target>
+inline constexpr int tile_height = 2 * Target::tile_vectors;
+
+}  // namespace lamina::kernels::winograd
+
+#define LAMINA_LEAVES "lamina/kernels/simd/winograd_product.inl"
+#include "lamina/kernels/each_target.inl"
