@@ -1,6 +1,6 @@
 // Each convolution algorithm on its own, in all three passes, and the update of the weights.
 #include "lamina/kernels/conv.hpp"
-#include "lamina/kernels/pointwise.hpp"
+#include "lamina/kernels/updates.hpp"
 #include "limits.hpp"
 
 namespace {

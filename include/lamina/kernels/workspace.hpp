@@ -16,8 +16,6 @@ namespace lamina::kernels {
 struct Workspace {
   Arena scratch;
   int threads = lamina::threads();
-  /// Set when weights outlast the call unchanged, so that packing them once pays.
-  bool steady_weights = false;
 
   /// The threads worth using on work of about this many vector operations.
   int threads_for(Index operations) const {

@@ -156,7 +156,6 @@ class Run {
     state_->kept.reset();
     state_->workspace.scratch.reset();
     state_->workspace.threads = threads();
-    state_->workspace.steady_weights = !options.keeps;
     state_->keeps = options.keeps;
     state_->updates = options.updates;
     state_->visitor = options.visitor;

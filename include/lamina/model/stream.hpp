@@ -66,7 +66,6 @@ class Stream {
     largest_output_ = model_.network().output_shape(largest_);
     if (largest_.rank() > 2) plan_sequences();
     pass_->workspace.threads = 1;
-    pass_->workspace.steady_weights = true;
     rehearse();
   }
 
