@@ -52,7 +52,7 @@ void time_sgd(benchmark::State& state) {
   const Workspace workspace;
   for ([[maybe_unused]] auto _ : state) {
     pointwise<float>(workspace, count,
-                     SgdUpdate<float>{1e-6F, 0.9F, 0, false, gradient.data(), velocity.data(), weights.data()});
+                     SgdUpdate<float>{{1e-6F, 0, gradient.data(), weights.data()}, 0.9F, false, velocity.data()});
   }
   count_bytes(state, 5 * count);
 }
