@@ -5,9 +5,8 @@
 
 #include <chrono>
 
-#include "lamina/core/random.hpp"
-#include "lamina/core/tensor.hpp"
 #include "lamina/kernels/rows.hpp"
+#include "random_tensor.hpp"
 
 #define LAMINA_LEAVES "limits.inl"
 #include "lamina/kernels/each_target.inl"
@@ -63,13 +62,6 @@ inline void count_bytes(benchmark::State& state, Index values) {
   const auto bytes = static_cast<double>(4 * values);
   state.counters["GB"] = {bytes / 1e9, benchmark::Counter::kIsIterationInvariantRate};
   state.counters["%copy"] = {100 * bytes / peak_bandwidth(4 * values), benchmark::Counter::kIsIterationInvariantRate};
-}
-
-inline Tensor<float> random_tensor(const Shape& shape) {
-  Random random;
-  auto tensor = Tensor<float>::uninitialized(shape);
-  for (float& value : tensor) value = static_cast<float>(random.uniform(-1, 1));
-  return tensor;
 }
 
 }  // namespace lamina::bench

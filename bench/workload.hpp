@@ -12,10 +12,17 @@
 
 namespace lamina::bench {
 
+inline std::string read_description(const std::filesystem::path& path) {
+  const std::ifstream file(path);
+  std::ostringstream text;
+  require(file && text << file.rdbuf(), "cannot read a description from ", path);
+  return text.str();
+}
+
 class Workload {
  public:
   /// A batch of 0 stands for the description's own. Throws if Lamina cannot build the description.
-  Workload(const std::filesystem::path& path, Index batch) : Workload(batch, read(path)) {}
+  Workload(const std::filesystem::path& path, Index batch) : Workload(batch, read_description(path)) {}
 
   Index batch() const { return inputs_.shape().front(); }
 
@@ -37,13 +44,6 @@ class Workload {
     const Shape scores = model_.output_shape().batched(batch);
     labels_.resize(Shape(scores.begin(), scores.end() - 1));
     for (int& label : labels_) label = static_cast<int>(random.below(scores.back()));
-  }
-
-  static std::string read(const std::filesystem::path& path) {
-    const std::ifstream file(path);
-    std::ostringstream text;
-    require(file && text << file.rdbuf(), "cannot read a description from ", path);
-    return text.str();
   }
 
   Model<float> model_;

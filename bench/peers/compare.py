@@ -61,6 +61,7 @@ def start_peer(environment: dict[str, str]) -> Iterator[Peer]:
     """A function that sends peer.py one request. Between requests the process is suspended: its idle threads spin."""
     command = [sys.executable, str(HERE / "peer.py")]
     pipe = subprocess.PIPE
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Terminated"))  # unwinds, so that no peer stays suspended
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=os.environ | environment) as process:
 
         def ask(**request: object) -> Json:
@@ -85,10 +86,12 @@ class Comparison:
     time_model: Path
     rounds: int
     seconds: float
+    summary: Callable[[list[float]], float] = statistics.median  # of the rounds
+    watchful: bool = True  # looks for other programs before each round
 
     def lamina(self, path: Path, mode: str, seconds: float) -> Json:
         """Lamina's side of one of peer.py's modes."""
-        options = {"step": [], "predict": ["--mode=predict"], "onnx": ["--mode=predict", "--batch=1"]}[mode]
+        options = ["--mode=predict", "--batch=1"] if mode == "onnx" else [f"--mode={mode}"]
         command = [str(self.time_model), str(path), f"--seconds={seconds}", *options]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode == REFUSED:
@@ -98,21 +101,27 @@ class Comparison:
         return dict(json.loads(result.stdout))
 
     def times(self, peer: Peer, mode: str, path: Path) -> Row:
-        """Each side's median over the rounds; for the peer, that of its best configuration."""
+        """Each side's summary of the rounds; for the peer, that of its best configuration."""
         ours: list[float] = []
         theirs: dict[str, list[float]] = {}
         busy = False
         for _ in range(self.rounds):
-            busy = busy or machine_is_busy()
+            busy = busy or (self.watchful and machine_is_busy())
             result = self.lamina(path, mode, self.seconds)
             ours.append(result["ms"])
             job = {"path": str(path), "mode": mode, "batch": result["batch"], "threads": result["threads"]}
             times = peer(**job, seconds=self.seconds, configurations=list(theirs))["ms"]
             limit = CONTENDER * min(times.values())
             theirs = {name: [*theirs.get(name, []), ms] for name, ms in times.items() if ms <= limit}
-        best, name = min((statistics.median(values), name) for name, values in theirs.items())
+        best, name = min((self.summary(values), name) for name, values in theirs.items())
         note = f"{name} (unreliable: other programs were running)" if busy else name
-        return Row(result["batch"], result["threads"], statistics.median(ours), best, note)
+        return Row(result["batch"], result["threads"], self.summary(ours), best, note)
+
+    def relative(self, mode: str, path: Path, other: Path) -> tuple[float, float]:
+        """Lamina's summaries for two descriptions."""
+        rounds = [[self.lamina(each, mode, self.seconds)["ms"] for each in (path, other)] for _ in range(self.rounds)]
+        ours, theirs = (self.summary(list(times)) for times in zip(*rounds, strict=True))
+        return ours, theirs
 
     def memory(self, peer: Peer, path: Path) -> Row:
         """Peak growth over a few steps. Each layout gets a new process with the allocator's default settings."""
@@ -179,7 +188,6 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Terminated"))  # unwinds, so that no peer stays suspended
     arguments = parse_arguments()
     paths: list[Path] = arguments.workloads
     if arguments.random:

@@ -28,7 +28,7 @@ Configurations = dict[str, Callable[[], Call]]
 @dataclass(frozen=True)
 class Job:
     path: str
-    mode: str  # "step", "predict" or "onnx"
+    mode: str  # "step", "predict", "onnx", "layer_train" or "layer_predict"
     batch: int
     threads: int
 
@@ -93,6 +93,11 @@ def configurations(job: Job) -> Configurations:
 
     if job.mode == "onnx":
         return {f"threads={threads}": lazy(_onnx, threads) for threads in (1, job.threads)}
+    if job.mode.startswith("layer"):
+        from torch_layer import layer_call  # only --layers installs what it needs
+
+        names = ["channels first", "channels last"][: len(description["input"])]
+        return {name: lazy(layer_call, name == "channels last", job.mode == "layer_train") for name in names}
     layouts = {"channels first": torch.contiguous_format}
     if (rank := len(description["input"]) - 1) >= 2:
         layouts["channels last"] = torch.channels_last if rank == 2 else torch.channels_last_3d
@@ -130,7 +135,7 @@ def answer(request: dict[str, Any]) -> dict[str, float]:
     job = Job(request["path"], request["mode"], request["batch"], request["threads"])
     torch.set_num_threads(1 if job.mode == "onnx" else job.threads)  # or its threads would spin beside ONNX Runtime's
     available = configurations(job)
-    with torch.set_grad_enabled(job.mode == "step"):
+    with torch.set_grad_enabled(job.mode in ("step", "layer_train")):
         names = request.get("configurations") or available
         return {name: median_ms(available[name](), request["seconds"]) for name in names}
 

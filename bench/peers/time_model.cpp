@@ -5,17 +5,17 @@
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "lone_layer.hpp"
 #include "workload.hpp"
 
 namespace {
 
 using namespace lamina;
 
-constexpr int refused = 2;  // the exit status for a description that Lamina cannot build
+constexpr int refused = 2;  // the exit status for a description that Lamina cannot run
 
 struct Options {
   std::string description;
@@ -50,23 +50,41 @@ double median_ms(Call call, double seconds) {
   return 1e3 * (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
 
-int run(const Options& options) {
+struct Timing {
+  double ms;
+  Index batch;
+};
+
+Timing time_workload(const Options& options) {
+  bench::Workload workload(options.description, options.batch);
+  return {options.mode == "step" ? median_ms(workload.stepper(), options.seconds)
+                                 : median_ms([&] { workload.predict(); }, options.seconds),
+          workload.batch()};
+}
+
+Timing time_layer(const Options& options) {
+  bench::LoneLayer layer(bench::read_description(options.description));
+  const auto train = [&] {
+    layer.forward();
+    layer.backward();
+  };
+  return {options.mode == "layer_train" ? median_ms(train, options.seconds)
+                                        : median_ms([&] { layer.predict(); }, options.seconds),
+          layer.batch()};
+}
+
+int run(const Options& options) try {
   const double start_up = megabytes("VmRSS");
-  std::optional<bench::Workload> workload;
-  try {
-    workload.emplace(options.description, options.batch);
-  } catch (const Error& error) {
-    std::cerr << error.what() << '\n';
-    return refused;
-  }
-  const double ms = options.mode == "step" ? median_ms(workload->stepper(), options.seconds)
-                                           : median_ms([&] { workload->predict(); }, options.seconds);
-  std::cout << nlohmann::json{{"ms", ms},
+  const Timing timing = options.mode.starts_with("layer") ? time_layer(options) : time_workload(options);
+  std::cout << nlohmann::json{{"ms", timing.ms},
                               {"memory_mb", megabytes("VmHWM") - start_up},
-                              {"batch", workload->batch()},
+                              {"batch", timing.batch},
                               {"threads", threads()}}
             << '\n';
   return 0;
+} catch (const Error& error) {
+  std::cerr << error.what() << '\n';
+  return refused;
 }
 
 }  // namespace
@@ -77,8 +95,10 @@ int main(int argc, char** argv) try {
   app.add_option("description", options.description, "A model description (.json)")
       ->required()
       ->check(CLI::ExistingFile);
-  app.add_option("--mode", options.mode, "What to time (default: step)")->check(CLI::IsMember({"step", "predict"}));
-  app.add_option("--batch", options.batch, "Samples per call (default: the description's)")->check(CLI::PositiveNumber);
+  app.add_option("--mode", options.mode, "What to time (default: step)")
+      ->check(CLI::IsMember({"step", "predict", "layer_train", "layer_predict"}));
+  app.add_option("--batch", options.batch, "Samples per step or prediction (default: the description's)")
+      ->check(CLI::PositiveNumber);
   app.add_option("--seconds", options.seconds, "How long to measure (default: 1)")->check(CLI::NonNegativeNumber);
   CLI11_PARSE(app, argc, argv);
   return run(options);

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 class Add(nn.ModuleList):
     def forward(self, x: Tensor) -> Tensor:
-        return torch.stack([branch(x) for branch in self]).sum(0)
+        first, *rest = (branch(x) for branch in self)
+        return sum(rest, first)
 
 
 class Concat(nn.ModuleList):
