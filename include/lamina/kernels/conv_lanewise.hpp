@@ -3,9 +3,16 @@
 #pragma once
 
 #include "lamina/kernels/conv_adjoint.hpp"
-#include "lamina/kernels/product.hpp"
+#include "lamina/kernels/conv_direct.hpp"
 
 namespace lamina::kernels::lanewise {
+
+inline bool is_depthwise(const Convolution& conv) {
+  return conv.groups == conv.out_channels && conv.groups == conv.in_channels;
+}
+
+/// Memory, not arithmetic, bounds these products, so each counts as several when a Lookahead is paced.
+inline constexpr Index lookahead_weight = 4;
 
 /// A box of inputs for some filters: [points of the box, group_inputs, width], with zeros for padding.
 struct PatchLayout {
@@ -40,7 +47,9 @@ class Patches {
         x_(x),
         spacing_(spacing),
         workers_(workspace.threads_for(operations<T>(conv))),
-        width_(std::min(round_up(conv.out_channels, lanes_of<T>()), conv.group_inputs() > 2 ? Index{16} : Index{64})),
+        width_(std::min(round_up(conv.out_channels, lanes_of<T>()), Index{is_depthwise(conv)        ? 256
+                                                                          : conv.group_inputs() > 2 ? 16
+                                                                                                    : 64})),
         boxes_(conv.output_grid(), boxes_wanted()),
         values_(workspace, workers_, conv.footprint(boxes_.largest()).points() * conv.group_inputs() * width_),
         windows_(workspace, workers_, boxes_.largest().points()),
@@ -50,6 +59,20 @@ class Patches {
   const Boxes& boxes() const { return boxes_; }
   Index slices() const { return divide_up(conv_.out_channels, width_); }
   Range filters(Index slice) const { return {slice * width_, std::min(conv_.out_channels, (slice + 1) * width_)}; }
+
+  /// Queues some filters' outputs in a box of a tensor.
+  void look_ahead(Lookahead& lookahead, const T* tensor, const Box& outputs, Range filters) const {
+    lookahead.add(tensor, outputs.corner().dot(conv_.output_grid().strides(conv_.out_channels)) + filters.first,
+                  filters.size(), outputs.points(), conv_.out_channels);
+  }
+  /// Queues the inputs of the next box if there is one, and paces it all over the products of this one.
+  Lookahead* pace(Lookahead& lookahead, Index box, Range filters) const {
+    if (!outgrows_cache(conv_)) return nullptr;
+    if (box + 1 < boxes_.count() && spacing_.product() == 1 && filters.first == 0)
+      direct::look_ahead(lookahead, conv_, x_, boxes_[box + 1]);
+    return lookahead.over(lookahead_weight * boxes_[box].points() * conv_.fan_in() *
+                          divide_up(filters.size(), lanes_of<T>()));
+  }
 
   /// The product of a box's patch and the filters, but for B and C.
   Product<T> read(const Box& outputs, Range filters, int worker) const {
@@ -71,10 +94,10 @@ class Patches {
 
  private:
   Index boxes_wanted() const {
-    constexpr Index cached_values = 96 << 10;
+    const Index cached_values = 48 << 10;
     const Index values =
         conv_.footprint(Boxes(conv_.output_grid(), 1).largest()).points() * conv_.group_inputs() * width_;
-    const Index for_cache = std::min(divide_up(values, cached_values), divide_up(conv_.output_grid().product(), 512));
+    const Index for_cache = std::min(divide_up(values, cached_values), divide_up(conv_.output_grid().product(), 96));
     const Index wanted = std::max(for_cache, divide_up(workers_, slices()));
     return wanted > 1 ? round_up(wanted, workers_) : 1;
   }
@@ -104,6 +127,11 @@ void convolve(Workspace& workspace, const Convolution& conv, const T* x, const T
     product.b_depth = conv.out_channels;
     product.c = y + start;
     product.c_rows = strided(conv.out_channels);
+    Lookahead lookahead;
+    const Index next = std::min(task / patches.slices() + 1, patches.boxes().count() - 1);
+    for (const T* tensor : {static_cast<const T*>(y), epilogue.gate, epilogue.addend})
+      patches.look_ahead(lookahead, tensor, patches.boxes()[next], filters);
+    product.lookahead = patches.pace(lookahead, task / patches.slices(), filters);
     dispatch<T>([&](auto target) { multiply_lanes(target, product, epilogue.from(start, filters.first)); });
   });
 }
@@ -142,6 +170,9 @@ void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T
       product.b_depth = conv.out_channels;
       product.c = partial_weights[part].values + filters.first;
       product.c_rows = strided(conv.out_channels);
+      Lookahead lookahead;
+      if (index + 1 < own.last) patches.look_ahead(lookahead, dy, patches.boxes()[index + 1], filters);
+      product.lookahead = patches.pace(lookahead, index, filters);
       const bool later = index > own.first;
       dispatch<T>([&](auto target) {
         multiply_lanes(target, product, {.addend = later || partial_weights[part].accumulate ? product.c : nullptr});

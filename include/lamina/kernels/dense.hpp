@@ -3,6 +3,9 @@
 
 #include "lamina/kernels/product.hpp"
 
+#define LAMINA_LEAVES "lamina/kernels/simd/dense.inl"
+#include "lamina/kernels/each_target.inl"
+
 namespace lamina::kernels {
 
 /// Computes a product whose offsets are all strided, then the epilogue, in blocks of C shared among the threads.
@@ -54,6 +57,17 @@ struct DenseSizes {
 template <class T>
 void dense_output(Workspace& workspace, const DenseSizes& sizes, const T* x, const T* weights, T* y,
                   const Epilogue<T>& epilogue = {}) {
+  if (sizes.rows == 1 && sizes.outputs >= 128 && sizes.inputs * sizes.outputs > 1 << 19) {
+    const int workers = workspace.threads_for(sizes.inputs * sizes.outputs / 8);
+    return run_tasks(workers, workers, [&](Index task, int /*worker*/) {
+      const Range own = share(sizes.outputs, workers, task, 16);
+      const Rows<T> part{y + own.first, sizes.outputs};
+      dispatch<T>([&](auto target) {
+        multiply_row(target, sizes.inputs, own.size(), x, {weights + own.first, sizes.outputs}, part.data);
+        copy_block(target, 1, own.size(), part, part, epilogue.from(own.first, own.first));
+      });
+    });
+  }
   matmul<T>(workspace,
             {.rows = sizes.rows,
              .columns = sizes.outputs,
@@ -120,17 +134,40 @@ void dense_gradient(Workspace& workspace, const DenseSizes& sizes, const T* x, c
     result.accumulate = sink.accumulate;
     return result;
   };
-  column_sums(workspace, sizes.rows, sizes.outputs, dy, bias);
   const Index size = sizes.inputs * sizes.outputs;
-  const int parts = workspace.threads_for(sizes.rows * sizes.inputs * divide_up(sizes.outputs, 16) / 2);
-  if (sizes.rows < Index{128} * parts || size > 1 << 16) return matmul(workspace, product({0, sizes.rows}, weights));
+  const Index per_row = sizes.inputs * divide_up(sizes.outputs, lanes_of<T>());
+  const int parts = workspace.threads_for(sizes.rows * per_row / 2);
+  if (sizes.rows < Index{128} * parts || size > 1 << 16) {
+    column_sums(workspace, sizes.rows, sizes.outputs, dy, bias);
+    return matmul(workspace, product({0, sizes.rows}, weights));
+  }
 
-  // Few weights and many rows: each thread sums the rows that it has in cache.
+  // Few weights and many rows: each thread sums its own rows, a band at a time while it fetches the next.
   const Arena::Scope scope(workspace.scratch);
-  const PartialSums<T> partial(workspace, parts, size, weights);
-  run_tasks(parts, parts,
-            [&](Index part, int /*worker*/) { multiply(product(share(sizes.rows, parts, part), partial[part])); });
-  partial.finish(workspace);
+  const PartialSums<T> partial_weights(workspace, parts, size, weights);
+  const PartialSums<T> partial_bias(workspace, parts, sizes.outputs, bias);
+  const Index height = std::clamp<Index>((8 << 10) / (sizes.inputs + sizes.outputs), 64, 256);
+  run_tasks(parts, parts, [&](Index part, int /*worker*/) {
+    const Range own = share(sizes.rows, parts, part);
+    Sink<T> sink = partial_weights[part];
+    Sink<T> bias_sink = partial_bias[part];
+    for (Index first = own.first; first < own.last; first += height, sink.accumulate = bias_sink.accumulate = true) {
+      const Range band{first, std::min(own.last, first + height)};
+      const Index next = std::min(height, own.last - band.last);
+      Lookahead lookahead;
+      lookahead.add(x, band.last * sizes.inputs, next * sizes.inputs);
+      lookahead.add(dy, band.last * sizes.outputs, next * sizes.outputs);
+      Product<T> sum = product(band, sink);
+      sum.lookahead = lookahead.over(band.size() * per_row);
+      multiply(sum);
+      if (bias.values == nullptr) continue;
+      dispatch<T>([&](auto target) {
+        sum_block(target, band.size(), sizes.outputs, {sum.b, sizes.outputs}, bias_sink);
+      });
+    }
+  });
+  partial_weights.finish(workspace);
+  partial_bias.finish(workspace);
 }
 
 }  // namespace lamina::kernels

@@ -14,7 +14,8 @@ Plan output_plan(const Tiling& tiling) {
   const Index per_tile = tiling.points() * (conv.group_inputs() + conv.group_outputs());
   const Index tiles =
       filters_stay_cached(tiling) ? std::clamp<Index>(round_up((36 << 10) / per_tile, 8), 8, most_stacks) : 24;
-  return {tiling, lanes_of<T>(), filters_stay_cached(tiling) ? cached_slab : 600 << 10, tiles};
+  return {tiling, lanes_of<T>(), filters_stay_cached(tiling) ? cached_slab / (tiling.tiles() <= 32 ? 3 : 1) : 600 << 10,
+          tiles};
 }
 
 template <class T>
@@ -35,7 +36,7 @@ class Outputs {
         tiling_(conv),
         plan_(output_plan<T>(tiling_)),
         workers_(workspace.threads_for(plan_.operations())),
-        parts_(parts()),
+        parts_(plan_.share_among(workers_, 1, plan_.input_slabs() * plan_.output_slabs() > 1 ? 512 : 128)),
         stage_(workspace, workers_, plan_),
         turned_(workspace, workers_,
                 flipped ? conv.window[1].kernel * conv.window[2].kernel * chunk * plan_.width() : 0),
@@ -59,15 +60,6 @@ class Outputs {
   }
 
  private:
-  /// Enough for a slow worker's last task to hold nobody up for long.
-  Index parts() {
-    const Index least = plan_.share_among(workers_, 1);
-    const Index tiles_per_task = plan_.input_slabs() * plan_.output_slabs() > 1 ? 512 : 128;
-    return workers_ == 1 ? 1
-                         : std::min(plan_.blocks().count(),
-                                    least * std::clamp<Index>(tiling_.tiles() / (least * tiles_per_task), 1, 8));
-  }
-
   void transform_filters(const Slab& slab, int worker) const {
     const auto transform = stage_.transforms().filter;
     const Index taps = conv_.window[1].kernel * conv_.window[2].kernel;

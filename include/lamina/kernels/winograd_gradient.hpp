@@ -20,7 +20,7 @@ class Gradient {
               : filters_stay_cached(tiling_) ? 24
                                              : 48),
         workers_(workspace.threads_for(plan_.operations())),
-        parts_(plan_.share_among(workers_, plan_.input_slabs())),
+        parts_(plan_.share_among(workers_, plan_.input_slabs(), 512)),
         stage_(workspace, workers_, plan_) {}
 
   void run(Workspace& workspace, Sink<T> weights, Sink<T> bias) const {

@@ -57,12 +57,16 @@ class Plan {
 
   /// Into how many parts to cut the blocks, so that tasks divide evenly among the workers. Each output slab already
   /// makes `tasks_per_slab`. Every part transforms the filters again, so with few tiles the slabs are cut instead.
-  Index share_among(Index workers, Index tasks_per_slab) {
+  /// With many, parts are smaller, so that a slow worker holds nobody up for long.
+  Index share_among(Index workers, Index tasks_per_slab, Index tiles_per_task) {
     const auto tasks = [&] { return output_slabs() * tasks_per_slab; };
     const auto parts = [&] { return tasks() >= 8 * workers ? 1 : workers / std::gcd(workers, tasks()); };
     while (parts() > 1 && width() > lanes_ && (tiling_.tiles() < width() * parts() / 2 || blocks_.count() < parts()))
       ++output_slabs_;
-    return std::min(parts(), blocks_.count());
+    const Index finer = workers == 1 ? 1
+                                     : std::clamp<Index>(tiling_.tiles() / (parts() * tiles_per_task), 1,
+                                                         divide_up(8 * workers, parts() * tasks()));
+    return std::min(parts() * finer, blocks_.count());
   }
 
   /// Cycles, roughly, counted like the vector operations of the other algorithms.
@@ -70,7 +74,7 @@ class Plan {
     const Index in = divide_up(conv_.group_inputs(), lanes_);
     const Index out = divide_up(conv_.group_outputs(), lanes_);
     const Index filters = conv_.window[0].kernel * conv_.group_inputs() * out;
-    const Index transforms = tiling_.tiles() * (in * output_slabs_ + out * input_slabs_) + filters;
+    const Index transforms = tiling_.tiles() * (in * output_slabs_ + out * input_slabs_) + 2 * filters;
     return conv_.groups * tiling_.points() * (round_up(tiling_.tiles(), 4) * filters * 11 / 20 + 5 * transforms);
   }
 

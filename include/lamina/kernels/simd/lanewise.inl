@@ -3,10 +3,7 @@
 /// Which input channel each lane of one vector of a patch holds.
 class LaneSources {
  public:
-  LaneSources(const Convolution& conv, Index first_filter, Index input)
-      : plain_(conv.groups == conv.out_channels && conv.group_inputs() == 1) {
-    channels_ = {first_filter, std::min(conv.in_channels, first_filter + lanes)};
-    if (plain_) return;
+  LaneSources(const Convolution& conv, Index first_filter, Index input) {
     Int sources[lanes];
     for (int lane = 0; lane < lanes; ++lane) {
       const Index channel =
@@ -20,7 +17,7 @@ class LaneSources {
 
   LAMINA_INLINE Vec read(const Real* point) const {
     Vec result = load(point + channels_.first, first_lanes(channels_.size()));
-    if (plain_) return result;
+
     result = permute(result, sources_);
     for (Int skip = lanes; skip < channels_.size(); skip += lanes) {
       const Vec more = load(point + channels_.first + skip, first_lanes(channels_.size() - skip));
@@ -32,7 +29,6 @@ class LaneSources {
  private:
   Ints sources_{};
   Range channels_;
-  bool plain_;
 };
 
 /// The inputs along one axis that stand inside a range of positions.
@@ -54,16 +50,22 @@ inline void copy_to_lanes(Target /*target*/, const lanewise::PatchLayout& layout
   const Index origin = layout.box.corner().dot(strides);
   if (inputs.points() != layout.box.points()) std::fill_n(patch, layout.box[0].size() * strides[0], Real{0});
 
-  for (Index column = 0; column < conv.group_inputs() * layout.width; column += lanes) {
+  // Depthwise filters read their own channels, so one sweep copies them all. Others take a sweep per vector.
+  const bool depthwise = lanewise::is_depthwise(conv);
+  for (Index column = 0; column < (depthwise ? 1 : conv.group_inputs() * layout.width); column += lanes) {
     const LaneSources sources(conv, layout.filters.first + column % layout.width, column / layout.width);
     for (Index n = inputs[0].first; n < inputs[0].last; ++n) {
       for (Index z = inputs[1].first; z < inputs[1].last; ++z) {
         for (Index y = inputs[2].first; y < inputs[2].last; ++y) {
-          const Point line{{n, z, y, 0}};
+          const Point line{{n, z, y, inputs[3].first}};
           const Real* source = x + line.dot(from);
-          const Index start = line.dot(to) - origin + column;
-          for (Index i = inputs[3].first; i < inputs[3].last; ++i)
-            store(patch + (start + i * to[3]), sources.read(source + i * from[3]));
+          Real* point = patch + (line.dot(to) - origin + column);
+          for (Index i = 0; i < inputs[3].size(); ++i, source += from[3], point += to[3]) {
+            if (!depthwise) store(point, sources.read(source));
+            for (Index c = layout.filters.first; depthwise && c < layout.filters.last; c += lanes) {
+              store(point + (c - layout.filters.first), load(source + c, first_lanes(layout.filters.last - c)));
+            }
+          }
         }
       }
     }
@@ -76,6 +78,7 @@ inline void multiply_lanes(Target /*target*/, const Product<Real> product, const
   for (Index row = 0; row < product.rows; row += height) {
     for (Index j = 0; j < product.columns; j += lanes) {
       const Part part = first_lanes(product.columns - j);
+      if (product.lookahead != nullptr) product.lookahead->advance(lanewise::lookahead_weight * height * product.depth);
       const Real* a[height];
       Vec sums[height];
       LAMINA_UNROLL for (int i = 0; i < height; ++i) {
@@ -88,11 +91,10 @@ inline void multiply_lanes(Target /*target*/, const Product<Real> product, const
         b += product.b_depth;
         LAMINA_UNROLL for (int i = 0; i < height; ++i) sums[i] = multiply_add(load(a[i] + *offset), weights, sums[i]);
       }
-      Vec results[height];
-      LAMINA_UNROLL for (int i = 0; i < height; ++i) results[i] = sums[i];
-      for (Index i = 0; i < std::min<Index>(height, product.rows - row); ++i) {
+      const Finish finish(epilogue, j, part);
+      LAMINA_UNROLL for (int i = 0; i < height; ++i) {
         const Index position = (row + i) * product.c_rows.stride + j;
-        store(product.c + position, finished(results[i], epilogue, position, j, part), part);
+        if (LAMINA_LIKELY(row + i < product.rows)) store(product.c + position, finish(sums[i], position), part);
       }
     }
   }

@@ -23,20 +23,28 @@ struct PoolWindow {
   Real weight;  ///< of each input in a mean
 };
 
-/// Calls state.add(input, point) for each input of a window, in memory order. Between them, the folds over a window's
-/// channels fetch the window that lies ahead from first to last, however far apart their own inputs are.
+/// One row of a window, from its point `start` on.
+template <class State>
+LAMINA_INLINE void fold_row(const PoolWindow& window, Index start, Index columns, State& state) {
+  const Real* row = window.x + window.first.offset + start * window.channels;
+  const Index ahead = window.ahead + window.first.channel * (columns - 1) * Index{sizeof(Real)};
+  _Pragma("GCC unroll 2") for (Index j = 0; j < columns; ++j) {
+    prefetch(row, ahead + j * Index{sizeof(Vec)});
+    state.add(load(row + j * window.channels, window.first.part), window.first.point + static_cast<Int>(start + j));
+  }
+}
+
+/// Calls state.add(input, point) for each input of a window, in memory order.
 template <class State>
 LAMINA_INLINE State fold(const PoolWindow& window, State state) {
+  if (window.planes == 1 && window.rows == 2 && window.columns == 2) {  // the commonest, and too small for loops
+    fold_row(window, 0, 2, state);
+    fold_row(window, window.row_points, 2, state);
+    return state;
+  }
   for (Index k = 0; k < window.planes; ++k) {
-    for (Index i = 0; i < window.rows; ++i) {
-      const Index start = k * window.plane_points + i * window.row_points;
-      const Real* row = window.x + window.first.offset + start * window.channels;
-      const Index ahead = window.ahead + window.first.channel * (window.columns - 1) * Index{sizeof(Real)};
-      for (Index j = 0; j < window.columns; ++j) {
-        prefetch(row, ahead + j * Index{sizeof(Vec)});
-        state.add(load(row + j * window.channels, window.first.part), window.first.point + static_cast<Int>(start + j));
-      }
-    }
+    for (Index i = 0; i < window.rows; ++i)
+      fold_row(window, k * window.plane_points + i * window.row_points, window.columns, state);
   }
   return state;
 }
