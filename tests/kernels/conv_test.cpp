@@ -65,11 +65,17 @@ Convolution draw_geometry(Random& random, Algorithm algorithm) {
   return conv;
 }
 
+/// As after a ReLU: some kernels pass over zeros.
+Doubles with_zeros(Doubles values) {
+  for (std::size_t i = 1; i < values.size(); ++i) values[i] = values[i] > 0.5 ? 0 : values[i];
+  return values;
+}
+
 /// Random operands, and the results of all three passes by their definitions.
 struct Case {
   Case(const Convolution& geometry, Random& random)
       : conv(geometry),
-        x(draw(random, conv.input_grid().product() * conv.in_channels)),
+        x(with_zeros(draw(random, conv.input_grid().product() * conv.in_channels))),
         w(draw(random, conv.fan_in() * conv.out_channels)),
         dy(draw(random, conv.output_grid().product() * conv.out_channels)),
         y(dy.size()),
@@ -200,6 +206,7 @@ TEST_CASE("convolutions large enough to be cut into many tasks agree with plain 
        {1, 9, 17, 1, {{make_axis(150, 3, 1, 1, 1, 1), make_axis(4, 3, 1, 1, 1, 1), make_axis(7, 3, 1, 1, 1, 1)}}}},
       {Algorithm::positionwise, plane(5, 23, 37, 1, make_axis(17, 1, 1, 1, 0, 0), make_axis(19, 1, 1, 1, 0, 0))},
       {Algorithm::positionwise, plane(1, 700, 530, 1, Axis{}, Axis{})},
+      {Algorithm::positionwise, plane(1, 1003, 601, 1, Axis{}, Axis{})},
       {Algorithm::positionwise, plane(37, 300, 410, 1, Axis{}, Axis{})}};
   Random random(11);
   for (const auto& [algorithm, conv] : cases) check_everywhere(conv, random, algorithm);

@@ -17,7 +17,7 @@ class Gradient {
         tiling_(conv),
         plan_(tiling_, lanes_of<T>(), filters_stay_cached(tiling_) ? cached_slab : 300 << 10,
               tiling_.points() <= 8          ? 64
-              : filters_stay_cached(tiling_) ? 24
+              : filters_stay_cached(tiling_) ? 32
                                              : 48),
         workers_(workspace.threads_for(plan_.operations())),
         parts_(plan_.share_among(workers_, plan_.input_slabs(), 512)),

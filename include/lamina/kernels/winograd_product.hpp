@@ -25,10 +25,6 @@ struct PointProducts {
   Lookahead* lookahead;
 };
 
-/// The rows of the register tile. Outputs are computed for a multiple of four tiles.
-template <class Target>
-inline constexpr int tile_height = 2 * Target::tile_vectors;
-
 }  // namespace lamina::kernels::winograd
 
 #define LAMINA_LEAVES "lamina/kernels/simd/winograd_product.inl"

@@ -50,26 +50,38 @@ LAMINA_INLINE void store_sums(const Vec (&sums)[Height][Vectors], Real* to, Inde
   }
 }
 
-/// Some tiles' outputs at one point, for one panel of the filters.
+/// Enough rows that the loads keep up with the multiply-adds.
+template <int Vectors>
+inline constexpr int point_tile_height = (Vectors == 1 ? 4 : 2) * Target::tile_vectors;
+
+/// The outputs of a few tiles at one point, for one panel of the filters.
 template <int Height, int Vectors>
-void outputs_of_panel(const winograd::PointProducts<Real>& all, Index point, Index column, Range tiles,
-                      NextFilters& ahead) {
-  NextFilters next = ahead;
+LAMINA_INLINE void outputs_of_tiles(const winograd::PointProducts<Real>& all, const Real* inputs, const Real* filters,
+                                    Real* outputs, NextFilters& next) {
   const Index width = all.width;
+  if (all.lookahead != nullptr) all.lookahead->advance(std::ssize(all.runs) * winograd::chunk * Height * Vectors);
+  Vec sums[Height][Vectors];
+  clear_sums(sums);
+  for (const winograd::Run& run : all.runs) {
+    add_products<winograd::chunk, 1>(sums, inputs + run.offset, filters, width, run.channels, next);
+    filters += winograd::chunk * width;
+  }
+  store_sums(sums, outputs, width, false);
+}
+
+template <class Own, int Vectors>
+void outputs_of_panel(const winograd::PointProducts<Real>& all, Index point, Index column, NextFilters& ahead) {
+  constexpr int height = point_tile_height<Vectors>;
+  NextFilters next = ahead;
   const Real* inputs = all.inputs.data + point * all.inputs.point_step;
   const Real* filters = all.filters.data + point * all.filters.point_step + column;
   Real* outputs = all.outputs.data + point * all.outputs.point_step + column;
-  for (Index tile = tiles.first; tile < tiles.last; tile += Height) {
-    if (all.lookahead != nullptr) all.lookahead->advance(std::ssize(all.runs) * winograd::chunk * Height * Vectors);
-    Vec sums[Height][Vectors];
-    clear_sums(sums);
-    const Real* b = filters;
-    for (const winograd::Run& run : all.runs) {
-      add_products<winograd::chunk, 1>(sums, inputs + run.offset + tile * winograd::chunk, b, width, run.channels,
-                                       next);
-      b += winograd::chunk * width;
-    }
-    store_sums(sums, outputs + tile * width, width, false);
+  Index tile = 0;
+  for (; tile + height - 4 < all.tiles; tile += height) {
+    outputs_of_tiles<height, Vectors>(all, inputs + tile * winograd::chunk, filters, outputs + tile * all.width, next);
+  }
+  for (; height > 4 && tile < all.tiles; tile += 4) {
+    outputs_of_tiles<4, Vectors>(all, inputs + tile * winograd::chunk, filters, outputs + tile * all.width, next);
   }
   ahead = next;
 }
@@ -102,35 +114,26 @@ LAMINA_INLINE Index next_panel(Index values_left) {
   return values_left == Index{4} * lanes ? 2 : std::min<Index>(values_left / lanes, 3);
 }
 
-template <int Height>
-LAMINA_INLINE void outputs_of_point(const winograd::PointProducts<Real>& all, Index point, Range tiles,
-                                    NextFilters& next) {
-  for (Index column = 0; column < all.width && tiles.size() > 0;) {
-    const Index vectors = next_panel(all.width - column);
-    (vectors == 3   ? outputs_of_panel<Height, 3>
-     : vectors == 2 ? outputs_of_panel<Height, 2>
-                    : outputs_of_panel<Height, 1>)(all, point, column, tiles, next);
-    column += vectors * lanes;
-  }
-}
-
-/// outputs = inputs filters
+/// outputs = inputs filters, for a multiple of four tiles.
 template <class Own>
 void multiply_points(Own /*target*/, const winograd::PointProducts<Real>& all) {
-  constexpr int height = winograd::tile_height<Own>;
-  const Index whole = round_up(all.tiles, 4) / height * height;
-  const Index step = NextFilters::step_for(all, round_up(all.tiles, height), height);
+  const Index step = NextFilters::step_for(all, round_up(all.tiles, point_tile_height<2>), point_tile_height<2>);
   for (Index point = 0; point < all.points; ++point) {
     NextFilters next = NextFilters::of(all, point, step);
-    outputs_of_point<height>(all, point, {0, whole}, next);
-    outputs_of_point<4>(all, point, {whole, all.tiles}, next);
+    for (Index column = 0; column < all.width;) {
+      const Index vectors = next_panel(all.width - column);
+      (vectors == 3   ? outputs_of_panel<Own, 3>
+       : vectors == 2 ? outputs_of_panel<Own, 2>
+                      : outputs_of_panel<Own, 1>)(all, point, column, next);
+      column += vectors * lanes;
+    }
   }
 }
 
 /// filters = inputsᵀ outputs, or that on top of what they hold.
 template <class Own>
 void sum_over_tiles(Own /*target*/, const winograd::PointProducts<Real>& all, bool accumulate) {
-  constexpr int height = winograd::tile_height<Own>;
+  constexpr int height = 2 * Own::tile_vectors;
   const Index step = NextFilters::step_for(all, all.tiles, height);
   for (Index point = 0; point < all.points; ++point) {
     NextFilters next = NextFilters::of(all, point, step);
@@ -138,7 +141,7 @@ void sum_over_tiles(Own /*target*/, const winograd::PointProducts<Real>& all, bo
       const Index vectors = next_panel(all.width - column);
       (vectors == 3   ? filters_of_panel<height, 3>
        : vectors == 2 ? filters_of_panel<height, 2>
-                      : filters_of_panel<height, 1>)(all, point, column, accumulate, next);
+                      : filters_of_panel<2 * height, 1>)(all, point, column, accumulate, next);
       column += vectors * lanes;
     }
   }
