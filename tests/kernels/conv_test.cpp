@@ -197,6 +197,8 @@ TEST_CASE("convolutions large enough to be cut into many tasks agree with plain 
        {1, 4, 18, 2, {{make_axis(9, 2, 2, 1, 1, 0), make_axis(21, 3, 1, 2, 0, 1), make_axis(23, 3, 1, 1, 1, 1)}}}},
       {Algorithm::lanewise, plane(2, 70, 70, 70, make_axis(47, 3, 2, 1, 1, 1), make_axis(53, 5, 1, 1, 2, 2))},
       {Algorithm::samplewise, plane(19, 3, 7, 1, make_axis(47, 4, 1, 1, 1, 1), make_axis(33, 3, 2, 1, 2, 0))},
+      {Algorithm::samplewise,
+       {17, 6, 4, 2, {{make_axis(6, 3, 1, 1, 1, 0), make_axis(30, 2, 1, 1, 0, 1), make_axis(25, 2, 1, 1, 1, 0)}}}},
       {Algorithm::samplewise, plane(16, 4, 6, 2, Axis{}, make_axis(1500, 5, 1, 2, 3, 0))},
       {Algorithm::phases, plane(2, 3, 20, 1, make_axis(67, 11, 4, 1, 0, 0), make_axis(59, 11, 4, 1, 2, 2))},
       {Algorithm::winograd, plane(9, 70, 75, 1, make_axis(20, 3, 1, 1, 1, 1), make_axis(23, 3, 1, 1, 1, 1))},

@@ -2,37 +2,7 @@
 // batch is transposed so that every value becomes a vector, convolved as if it were one sample, and transposed back.
 #pragma once
 
-#include <numeric>
-
-#include "lamina/kernels/conv_direct.hpp"
-
-namespace lamina::kernels::samplewise {
-
-/// C(i, j) = Σ_k A(i, k) B(k, j), lane by lane, where A and C hold vectors and B holds vectors or weights:
-///   A(i, k) = a[a_rows[i] + a_depth[k]],  B(k, j) = item j of b + k b_depth,  C(i, j) = c[c_rows[i] + c_columns[j]].
-template <class T>
-struct LaneProduct {
-  Index rows;
-  Index columns;
-  Index depth;
-  const T* a;
-  const Index* a_rows;
-  const Index* a_depth;
-  const T* b;
-  Index b_depth;
-
-  bool b_is_shared;  ///< by all lanes
-  T* c;
-  const Index* c_rows;
-  const Index* c_columns;
-  bool accumulate;
-  Lookahead* lookahead = nullptr;
-};
-
-}  // namespace lamina::kernels::samplewise
-
-#define LAMINA_LEAVES "lamina/kernels/simd/samplewise.inl"
-#include "lamina/kernels/each_target.inl"
+#include "lamina/kernels/samplewise_bundles.hpp"
 
 namespace lamina::kernels::samplewise {
 
@@ -52,121 +22,6 @@ Index input_delta_operations(const Convolution& conv) {
 }
 /// The gradient keeps a vector of sums for each weight.
 inline bool applies(const Convolution& conv) { return conv.fan_in() * conv.out_channels <= 1 << 14; }
-
-/// The batch as bundles of a vector's worth of samples, cut into boxes of outputs, and each worker's buffers for one.
-template <class T>
-class Bundles {
- public:
-  Bundles(Workspace& workspace, const Convolution& conv, Index operations)
-      : conv_(conv),
-        workers_(workspace.threads_for(operations)),
-        boxes_({{count(), conv.window[0].output, conv.window[1].output, conv.window[2].output}}, boxes_wanted()),
-        outputs_(workspace, workers_, boxes_.largest().points() * conv.out_channels * lanes_),
-        points_(steps(workspace, boxes_.largest().points(), conv.out_channels * lanes_)),
-        channels_(steps(workspace, conv.out_channels, lanes_)) {}
-
-  Index lanes() const { return lanes_; }
-  Index count() const { return divide_up(conv_.batch, lanes_); }
-  int workers() const { return workers_; }
-  const Boxes& boxes() const { return boxes_; }
-  Range samples(Index bundle) const { return {bundle * lanes_, std::min(conv_.batch, (bundle + 1) * lanes_)}; }
-
-  /// A box of outputs as vectors, and the offsets of its points and of their channels.
-  T* outputs(int worker) const { return outputs_[worker]; }
-  const Index* points() const { return points_; }
-  const Index* channels() const { return channels_; }
-
-  /// Where a box's first sample lies in the output.
-  Index start(Box box) const {
-    box[0] = samples(box[0].first);
-    return box.corner().dot(conv_.output_grid().strides(conv_.out_channels));
-  }
-  Index sample_size() const { return conv_.window.outputs() * conv_.out_channels; }
-  void read_outputs(const Box& box, const T* y, int worker) const {
-    dispatch<T>([&](auto target) {
-      samples_to_lanes(target, samples(box[0].first).size(), box.points() * conv_.out_channels,
-                       {y + start(box), sample_size()}, outputs(worker));
-    });
-  }
-  void look_ahead(Lookahead& lookahead, const T* y, const Box& box) const {
-    lookahead.add(y, start(box), box.points() * conv_.out_channels, lanes_, sample_size());
-  }
-
-  static const Index* steps(Workspace& workspace, Index count, Index step) {
-    auto* offsets = workspace.scratch.take<Index>(count);
-    list_offsets({{1, 1, 1, count}}, {{0, 0, 0, step}}, offsets);
-    return offsets;
-  }
-
- private:
-  /// Small enough for the second-level cache, unless most of the inputs read would then be the windows' overhang.
-  Index boxes_wanted() const {
-    const Point grid{{count(), conv_.window[0].output, conv_.window[1].output, conv_.window[2].output}};
-    Index wanted = std::lcm<Index>(count(), count() >= 8 * workers_ ? 1 : workers_);
-    for (; wanted * 96 < grid.product(); wanted *= 2) {
-      const Box box = Boxes(grid, wanted).largest();
-      if ((conv_.footprint(box).points() * conv_.in_channels + box.points() * conv_.out_channels) * lanes_ <= 128 << 10)
-        break;
-    }
-    return wanted;
-  }
-
-  const Convolution& conv_;
-  Index lanes_ = lanes_of<T>();
-  int workers_;
-  Boxes boxes_;
-  PerWorker<T> outputs_;
-  const Index* points_;
-  const Index* channels_;
-};
-
-/// The inputs that a box of outputs reads, as vectors, with the offsets that walk them. Each worker has its own.
-template <class T>
-class Patches {
- public:
-  Patches(Workspace& workspace, const Convolution& conv, const Bundles<T>& bundles, const T* x)
-      : conv_(conv),
-        bundles_(bundles),
-        x_(x),
-        values_(workspace, bundles.workers(),
-                conv.footprint(bundles.boxes().largest()).points() * conv.in_channels * bundles.lanes()),
-        windows_(workspace, bundles.workers(), bundles.boxes().largest().points()),
-        taps_(workspace, bundles.workers(), conv.fan_in()) {}
-
-  typename direct::Patches<T>::Patch read(const Box& outputs, int worker) const {
-    Box box = conv_.footprint(outputs);
-    const Point strides = box.sizes().strides(conv_.in_channels * bundles_.lanes());
-    list_windows(conv_, outputs, strides, bundles_.lanes(), windows_[worker], taps_[worker]);
-    box[0] = bundles_.samples(outputs[0].first);
-    dispatch<T>(
-        [&](auto target) { box_to_lanes(target, x_, conv_.input_grid(), conv_.in_channels, box, values_[worker]); });
-    return {values_[worker], windows_[worker], taps_[worker]};
-  }
-
-  void look_ahead(Lookahead& lookahead, Box outputs) const {
-    const Range samples = bundles_.samples(outputs[0].first);
-    for (Index sample = samples.first; sample < samples.last; ++sample) {
-      outputs[0] = {sample, sample + 1};
-      direct::look_ahead(lookahead, conv_, x_, outputs);
-    }
-  }
-
-  static void list_windows(const Convolution& conv, const Box& outputs, const Point& strides, Index lanes,
-                           Index* windows, Index* taps) {
-    Point tap_steps = conv.tap_steps(strides);
-    tap_steps[3] = lanes;
-    list_offsets(outputs.sizes(), conv.window_steps(strides), windows);
-    list_offsets(conv.kernel_grid(), tap_steps, taps);
-  }
-
- private:
-  const Convolution& conv_;
-  const Bundles<T>& bundles_;
-  const T* x_;
-  PerWorker<T> values_;
-  PerWorker<Index> windows_;
-  PerWorker<Index> taps_;
-};
 
 /// The epilogue with its channels repeated for a vector more, so that a vector of results may start at any channel.
 template <class T>
@@ -194,12 +49,12 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
   const Epilogue<T> steps = wrapped(workspace, epilogue, conv.out_channels);
   const Boxes& boxes = bundles.boxes();
   run_tasks(boxes.count(), bundles.workers(), [&](Index task, int worker) {
-    const Box box = boxes[task];
+    const Box box = bundles.in_turn(task);
     const auto patch = patches.read(box, worker);
     Lookahead lookahead;
     if (outgrows_cache(conv)) {
       bundles.look_ahead(lookahead, y, box);
-      if (task + 1 < boxes.count()) patches.look_ahead(lookahead, boxes[task + 1]);
+      if (task + 1 < boxes.count()) patches.look_ahead(lookahead, bundles.in_turn(task + 1));
     }
     Lookahead* ahead = lookahead.over(box.points() * conv.fan_in() * conv.out_channels);
     for (Index group = 0; group < conv.groups; ++group) {
@@ -238,13 +93,13 @@ void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T
     const Range own = share(boxes.count(), parts, part);
     const Rows<const T> deltas{bundles.outputs(worker), conv.out_channels * lanes};
     for (Index index = own.first; index < own.last; ++index) {
-      const Box box = boxes[index];
+      const Box box = bundles.in_turn(index);
       const auto patch = patches.read(box, worker);
       bundles.read_outputs(box, dy, worker);
       Lookahead lookahead;
       if (outgrows_cache(conv) && index + 1 < own.last) {
-        bundles.look_ahead(lookahead, dy, boxes[index + 1]);
-        patches.look_ahead(lookahead, boxes[index + 1]);
+        bundles.look_ahead(lookahead, dy, bundles.in_turn(index + 1));
+        patches.look_ahead(lookahead, bundles.in_turn(index + 1));
       }
       Lookahead* ahead = lookahead.over(box.points() * size);
       const Index stretches = divide_up(box.points(), stretch);
@@ -305,7 +160,7 @@ void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, con
     }
     const Range own = share(boxes.count(), bundles.count(), task / slices);
     for (Index index = own.first; index < own.last; ++index) {
-      const Box box = boxes[index];
+      const Box box = bundles.in_turn(index);
       bundles.read_outputs(box, dy, worker);
       Patches<T>::list_windows(conv, box, strides, lanes, windows[worker], taps[worker]);
       const Index start = conv.footprint(box).corner().dot(strides) - origin;

@@ -1,4 +1,4 @@
-// The leaves of conv_samplewise.hpp.
+// The leaves of samplewise_bundles.hpp.
 
 /// Each of `count` values of some samples becomes a vector, with zeros in the lanes beyond the samples.
 inline void samples_to_lanes(Target /*target*/, Index samples, Index count, Rows<const Real> from, Real* to) {
@@ -32,19 +32,17 @@ inline void lanes_to_samples(Target /*target*/, Index samples, Index count, Inde
   }
 }
 
-/// Writes a box of the samples box[0] as vectors, with zeros where it lies outside the grid.
-inline void box_to_lanes(Target target, const Real* from, Point grid, Index channels, Box box, Real* to) {
+/// Writes plane z of a box of the samples box[0] as vectors, with zeros where it lies outside the grid.
+inline void plane_to_lanes(Target target, const Real* from, Point grid, Index channels, Box box, Index z, Real* to) {
   const Point strides = grid.strides(channels);
   const PaddedLine line(box[3], grid[3], channels);
-  for (Index z = box[1].first; z < box[1].last; ++z) {
-    for (Index y = box[2].first; y < box[2].last; ++y, to += line.width * lanes) {
-      const Index count = z < 0 || z >= grid[1] || y < 0 || y >= grid[2] ? 0 : line.count;
-      zero_values(line.before * lanes, to);
-      zero_values((line.width - line.before - count) * lanes, to + (line.before + count) * lanes);
-      if (count == 0) continue;
-      samples_to_lanes(target, box[0].size(), count,
-                       {from + strides.dot({{box[0].first, z, y, line.first}}), strides[0]}, to + line.before * lanes);
-    }
+  for (Index y = box[2].first; y < box[2].last; ++y, to += line.width * lanes) {
+    const Index count = z < 0 || z >= grid[1] || y < 0 || y >= grid[2] ? 0 : line.count;
+    zero_values(line.before * lanes, to);
+    zero_values((line.width - line.before - count) * lanes, to + (line.before + count) * lanes);
+    if (count == 0) continue;
+    samples_to_lanes(target, box[0].size(), count, {from + strides.dot({{box[0].first, z, y, line.first}}), strides[0]},
+                     to + line.before * lanes);
   }
 }
 
@@ -63,22 +61,22 @@ void multiply_lane_tile(const samplewise::LaneProduct<Real>& product, Index row,
   constexpr int height = lane_tile_height;
   if (product.lookahead != nullptr) product.lookahead->advance(product.depth * height * Columns);
   const Index rows = product.rows - row;
-  const Real* a[height];
+  Index starts[height];
   Vec sums[height][Columns];
   LAMINA_UNROLL for (int i = 0; i < height; ++i) {
-    a[i] = product.a + product.a_rows[row + (i < rows ? i : 0)];
+    starts[i] = product.a_rows[row + (i < rows ? i : 0)];
     LAMINA_UNROLL for (int j = 0; j < Columns; ++j) sums[i][j] = Vec{};
   }
   constexpr Index b_columns = Shared ? 1 : lanes;
   const Real* b = product.b + column * b_columns;
   const Index b_depth = product.b_depth;
   for (const Index *offset = product.a_depth, *end = offset + product.depth; offset != end; ++offset, b += b_depth) {
-    const Index at = *offset;
+    const Real* a = product.a + *offset;
     Vec factors[Columns];
     LAMINA_UNROLL for (int j = 0; j < Columns; ++j) factors[j] =
         Shared ? splat(b[j * b_columns]) : load(b + j * b_columns);
     LAMINA_UNROLL for (int i = 0; i < height; ++i) {
-      const Vec input = load_once(a[i] + at);
+      const Vec input = load(a + starts[i]);
       LAMINA_UNROLL for (int j = 0; j < Columns; ++j) sums[i][j] = multiply_add(input, factors[j], sums[i][j]);
     }
   }

@@ -42,8 +42,6 @@ LAMINA_INLINE Vec load(const Real* from, Whole /*all*/ = {}) {
   std::memcpy(&value, from, sizeof value);
   return value;
 }
-/// An aligned load that the compiler may not repeat for each use of the value.
-LAMINA_INLINE Vec load_once(const Real* from) { return *reinterpret_cast<const volatile Vec*>(from); }
 LAMINA_INLINE void store(Real* to, Vec value, Whole /*all*/ = {}) {
 #ifdef LAMINA_PLAIN_LANES
   *to = value;
