@@ -15,7 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import chart
 import random_nets
+import scaling
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = HERE.parent / "workloads"
@@ -26,6 +28,7 @@ CONTENDER = 1.5
 REFUSED = 2  # time_model's exit status for a description that Lamina cannot build
 
 Json = dict[str, Any]
+Ratios = dict[str, float]
 Peer = Callable[..., Json]
 
 
@@ -135,8 +138,8 @@ class Comparison:
         return Row(result["batch"], result["threads"], result["memory_mb"], least, name)
 
 
-def print_table(title: str, package: str, paths: list[Path], measure: Callable[[Path], Row]) -> bool:
-    """Prints each row as soon as it is measured. False if there was none."""
+def print_table(title: str, package: str, paths: list[Path], measure: Callable[[Path], Row]) -> Ratios:
+    """Prints each row as soon as it is measured."""
     peer = {"torch": "PyTorch", "onnxruntime": "ONNX Runtime"}[package]
     width = max(len(name) for name in ["workload", *(path.stem for path in paths)])
     print(f"\n{title}, against {peer} {importlib.metadata.version(package)}")
@@ -157,7 +160,7 @@ def print_table(title: str, package: str, paths: list[Path], measure: Callable[[
         if 0 < len(large) < len(ratios):
             summary += f" ({statistics.geometric_mean(large):.2f}x without tiny)"
         print(f"{summary}; lowest: {min(ratios.values()):.2f}x. Above 1, Lamina is ahead.")
-    return bool(ratios)
+    return {path.stem: ratio for path, ratio in ratios.items()}
 
 
 def workload(name: str) -> Path:
@@ -180,6 +183,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--predict", action="store_true", help="compare prediction")
     parser.add_argument("--memory", action="store_true", help="compare memory")
+    parser.add_argument("--threads", action="store_true", help="compare Lamina with itself on one thread")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the training steps' ratios")
     parser.add_argument("--random", type=count, metavar="N", help="draw N networks")
     parser.add_argument("--seed", type=int, help="for --random (default: a new one)")
     parser.add_argument("--rounds", type=count, default=3, help="turns for each side (default: 3)")
@@ -198,9 +203,12 @@ def main() -> None:
     paths = paths or sorted(WORKLOADS.glob("*.json"))
 
     compare = Comparison(arguments.build / "bin" / "time_model", arguments.rounds, arguments.seconds)
+    if arguments.threads:
+        scaling.print_table(compare.time_model, paths, arguments.rounds, arguments.seconds)
+        return
     with start_peer(KEEP_FREED_MEMORY) as peer:
 
-        def times(title: str, package: str, mode: str) -> bool:
+        def times(title: str, package: str, mode: str) -> Ratios:
             return print_table(title, package, paths, lambda path: compare.times(peer, mode, path))
 
         measured = []
@@ -212,6 +220,8 @@ def main() -> None:
             measured.append(print_table(title, "torch", paths, lambda path: compare.memory(peer, path)))
         if not measured:
             measured.append(times("Milliseconds per training step", "torch", "step"))
+            if arguments.chart and measured[0]:
+                chart.write(arguments.chart, "A training step: how many times as fast as PyTorch", measured[0])
     if not all(measured):
         sys.exit("Lamina could build none of the descriptions.")
 
