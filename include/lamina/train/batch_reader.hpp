@@ -31,7 +31,7 @@ struct ReadingPlan {
     const auto rest = samples.subspan(to_size(number * batch_size));
     return rest.first(std::min(rest.size(), to_size(batch_size)));
   }
-  void read(Index number, Batch<T>& batch) const { source->read(samples_of(number), random, batch); }
+  void read(Index number, BatchParts<T>& batch) const { source->read(samples_of(number), random, batch); }
 };
 
 template <Scalar T>
@@ -39,7 +39,7 @@ class BatchReader {
  public:
   virtual ~BatchReader() = default;
   /// The next batch, which lasts until the next call; null after the last.
-  virtual const Batch<T>* next() = 0;
+  virtual const BatchParts<T>* next() = 0;
 };
 
 template <Scalar T>
@@ -47,7 +47,7 @@ class DirectReader : public BatchReader<T> {
  public:
   DirectReader(const ReadingPlan<T>& plan, const PrefetchOptions& /*options*/) : plan_(plan) {}
 
-  const Batch<T>* next() override {
+  const BatchParts<T>* next() override {
     if (taken_ == plan_.batches()) return nullptr;
     plan_.read(taken_++, batch_);
     if (taken_ < plan_.batches()) plan_.source->expect(plan_.samples_of(taken_));
@@ -57,7 +57,7 @@ class DirectReader : public BatchReader<T> {
  private:
   ReadingPlan<T> plan_;
   Index taken_ = 0;
-  Batch<T> batch_;
+  BatchParts<T> batch_;
 };
 
 /// Gives the batches that a DirectReader would. A failure to read one is thrown when its turn comes.
@@ -78,7 +78,7 @@ class PrefetchReader : public BatchReader<T> {
   PrefetchReader& operator=(const PrefetchReader&) = delete;
   ~PrefetchReader() override { close(); }
 
-  const Batch<T>* next() override {
+  const BatchParts<T>* next() override {
     std::unique_lock lock(mutex_);
     if (taken_ == plan_.batches()) return nullptr;
     const Index number = taken_++;
@@ -92,7 +92,7 @@ class PrefetchReader : public BatchReader<T> {
  private:
   struct Slot {
     Index number = -1;  // of the batch that it holds
-    Batch<T> batch;
+    BatchParts<T> batch;
     std::exception_ptr error;
   };
 

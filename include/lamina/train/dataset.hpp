@@ -48,7 +48,7 @@ class Dataset {
   Dataset(Tensor<T> inputs, Tensor<T> values, std::vector<int> groups = {})
       : Dataset(Batch<T>{.inputs = std::move(inputs), .values = std::move(values), .groups = std::move(groups)}) {}
   explicit Dataset(Tensor<T> inputs) : Dataset(Batch<T>{.inputs = std::move(inputs)}) {}
-  /// Lazy: load(index) is called each time that a sample is read. See prefetch().
+  /// Lazy: load(index) is called each time that a sample is read. Inputs may differ in size. See prefetch().
   Dataset(Index size, std::function<Example<T>(Index)> load)
       : source_(std::make_shared<detail::LazySource<T>>(size, std::move(load))) {}
 
@@ -99,26 +99,44 @@ class Dataset {
     return result;
   }
 
-  /// Fills the batch with these samples, reusing its memory.
+  /// Fills the batch with these samples, which have one size, reusing its memory.
   void read(std::span<const Index> samples, Batch<T>& batch, Random random = Random()) const {
     require(!samples.empty(), "Dataset: expected at least one sample to read");
     check(samples);
-    source_->read(samples, random, batch);
+    BatchParts<T> parts(1);
+    parts[0] = std::move(batch);
+    source_->read(samples, random, parts);
+    require(parts.size() == 1, "Dataset: expected samples of one size to read, found ",
+            parts[0].inputs.shape().sample(), " and ", parts[parts.size() > 1 ? 1 : 0].inputs.shape().sample());
+    batch = std::move(parts[0]);
   }
 
-  /// Calls function(batch) for these samples, `batch_size` at a time. A function that returns false ends the loop.
+  /// Calls function(parts) for these samples, `batch_size` at a time, until it returns false.
   template <class Function>
-  void for_each_batch(std::span<const Index> samples, Index batch_size, Random random, const Function& function) const {
+  void for_each_in_parts(std::span<const Index> samples, Index batch_size, Random random,
+                         const Function& function) const {
     require(batch_size > 0, "batch: expected at least 1, found ", batch_size);
     check(samples);
     const auto reader = open_({source_.get(), samples, batch_size, random}, prefetch_);
-    while (const Batch<T>* batch = reader->next()) {
-      if constexpr (std::same_as<decltype(function(*batch)), bool>) {
-        if (!function(*batch)) return;
-      } else {
-        function(*batch);
-      }
+    while (const BatchParts<T>* parts = reader->next()) {
+      if (!function(*parts)) return;
     }
+  }
+
+  /// Calls function(batch) for these samples, `batch_size` at a time, or fewer where their size changes. A function
+  /// that returns false ends the loop.
+  template <class Function>
+  void for_each_batch(std::span<const Index> samples, Index batch_size, Random random, const Function& function) const {
+    for_each_in_parts(samples, batch_size, random, [&](const BatchParts<T>& parts) {
+      for (const Batch<T>& batch : parts) {
+        if constexpr (std::same_as<decltype(function(batch)), bool>) {
+          if (!function(batch)) return false;
+        } else {
+          function(batch);
+        }
+      }
+      return true;
+    });
   }
   /// The same for all samples, in order.
   template <class Function>

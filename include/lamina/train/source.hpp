@@ -1,4 +1,4 @@
-// Batches, and the sources that a Dataset reads them from.
+// The sources that a Dataset reads batches from.
 #pragma once
 
 #include <functional>
@@ -9,21 +9,9 @@
 
 #include "lamina/core/random.hpp"
 #include "lamina/kernels/lookahead.hpp"
-#include "lamina/train/targets.hpp"
+#include "lamina/train/batch.hpp"
 
 namespace lamina {
-
-/// Samples along the first axis. `labels`, `values` and `groups` are each empty or have an entry per sample.
-template <Scalar T = float>
-struct Batch {
-  Tensor<T> inputs{};
-  Tensor<int> labels{};
-  Tensor<T> values{};
-  std::vector<int> groups{};
-
-  Index size() const { return inputs.shape()[0]; }
-  Targets<T> targets() const { return {labels, values}; }
-};
 
 /// One sample of a lazy data set, without the batch axis.
 template <Scalar T = float>
@@ -41,9 +29,9 @@ class Source {
  public:
   virtual ~Source() = default;
   virtual Index size() const = 0;
-  /// Fills the batch with these samples, reusing its memory. `random` differs from one epoch to the next. Calls may
+  /// Fills the parts with these samples, reusing their memory. `random` differs from one epoch to the next. Calls may
   /// overlap.
-  virtual void read(std::span<const Index> samples, Random random, Batch<T>& batch) const = 0;
+  virtual void read(std::span<const Index> samples, Random random, BatchParts<T>& parts) const = 0;
   /// A hint that these samples will be read next.
   virtual void expect(std::span<const Index> /*samples*/) const {}
 };
@@ -77,7 +65,9 @@ class MemorySource : public lamina::Source<T> {
 
   Index size() const override { return all_.size(); }
 
-  void read(std::span<const Index> samples, Random /*random*/, Batch<T>& batch) const override {
+  void read(std::span<const Index> samples, Random /*random*/, BatchParts<T>& parts) const override {
+    parts.resize(1);
+    Batch<T>& batch = parts[0];
     gather(all_.inputs, samples, batch.inputs);
     gather(all_.labels, samples, batch.labels);
     gather(all_.values, samples, batch.values);
@@ -126,13 +116,35 @@ class LazySource : public lamina::Source<T> {
 
   Index size() const override { return size_; }
 
-  void read(std::span<const Index> samples, Random /*random*/, Batch<T>& batch) const override {
+  void read(std::span<const Index> samples, Random /*random*/, BatchParts<T>& parts) const override {
+    std::vector<Example<T>> examples;
+    examples.reserve(samples.size());
+    for (const Index sample : samples) examples.push_back(load(sample));
+    std::size_t count = 0;
+    for (std::size_t first = 0, last = 0; first < samples.size(); first = last, ++count) {
+      while (last < samples.size() && !resized(examples[first].input.shape(), examples[last].input.shape())) ++last;
+      if (count == parts.size()) parts.emplace_back();
+      stack(&examples[first], samples.subspan(first, last - first), parts[count]);
+    }
+    parts.resize(count);
+  }
+
+ private:
+  Example<T> load(Index sample) const {
+    Example<T> example = load_(sample);
+    require(!example.input.empty(), "Dataset: sample ", sample, " has no input");
+    require(!example.label || example.labels.empty(), "Dataset: sample ", sample, " has both label and labels");
+    if (example.label) example.labels = Tensor<int>(Shape(), *example.label);
+    return example;
+  }
+
+  /// Inputs may differ in size, but not in rank or channels.
+  static bool resized(const Shape& a, const Shape& b) { return a != b && a.rank() == b.rank() && a.back() == b.back(); }
+
+  static void stack(const Example<T>* examples, std::span<const Index> samples, Batch<T>& batch) {
     batch.groups.clear();
     for (std::size_t i = 0; i < samples.size(); ++i) {
-      Example<T> example = load_(samples[i]);
-      require(!example.input.empty(), "Dataset: sample ", samples[i], " has no input");
-      require(!example.label || example.labels.empty(), "Dataset: sample ", samples[i], " has both label and labels");
-      if (example.label) example.labels = Tensor<int>(Shape(), *example.label);
+      const Example<T>& example = examples[i];
       place("an input", example.input, samples, i, batch.inputs);
       place("labels", example.labels, samples, i, batch.labels);
       place("values", example.values, samples, i, batch.values);
@@ -141,7 +153,6 @@ class LazySource : public lamina::Source<T> {
     check_batch(batch);
   }
 
- private:
   template <class Item>
   static void place(const char* what, const Tensor<Item>& from, std::span<const Index> samples, std::size_t i,
                     Tensor<Item>& to) {
@@ -164,8 +175,8 @@ class SubsetSource : public lamina::Source<T> {
 
   Index size() const override { return std::ssize(chosen_); }
 
-  void read(std::span<const Index> samples, Random random, Batch<T>& batch) const override {
-    whole_->read(in_whole(samples), random, batch);
+  void read(std::span<const Index> samples, Random random, BatchParts<T>& parts) const override {
+    whole_->read(in_whole(samples), random, parts);
   }
   void expect(std::span<const Index> samples) const override { whole_->expect(in_whole(samples)); }
 
@@ -188,16 +199,20 @@ class MappedSource : public lamina::Source<T> {
 
   Index size() const override { return plain_ ? plain_->size() : 0; }
 
-  void read(std::span<const Index> samples, Random random, Batch<T>& batch) const override {
-    plain_->read(samples, random.fork(-1), batch);
-    if constexpr (std::invocable<const Function&, Batch<T>&, Random>) {
-      function_(batch, random.fork(samples.front()));
-    } else {
-      function_(batch);
+  void read(std::span<const Index> samples, Random random, BatchParts<T>& parts) const override {
+    plain_->read(samples, random.fork(-1), parts);
+    for (Batch<T>& batch : parts) {
+      const Index size = batch.size();
+      if constexpr (std::invocable<const Function&, Batch<T>&, Random>) {
+        function_(batch, random.fork(samples.front()));
+      } else {
+        function_(batch);
+      }
+      check_batch(batch);
+      require(batch.size() == size, "map: expected the batch to keep its ", size, " samples, found ", batch.size());
+      samples = samples.subspan(to_size(size));
     }
-    check_batch(batch);
-    require(batch.size() == std::ssize(samples), "map: expected the batch to keep its ", samples.size(),
-            " samples, found ", batch.size());
+    if (parts.size() > 1) join_neighbours(parts);
   }
 
   void expect(std::span<const Index> samples) const override { plain_->expect(samples); }

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <list>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -132,14 +133,14 @@ class Trainer {
     require(!data.empty(), "evaluate: the data set is empty");
     detail::ScoreMeter meter;
     kernels::Workspace workspace;
-    Tensor<T> outputs;
     Tensor<T> delta;
-    data.for_each_batch(batch_size, [&](const Batch<T>& batch) {
-      outputs.resize(model_->network().output_shape(batch.inputs.shape()));
-      delta.resize(outputs.shape());
-      model_->predict(batch.inputs, outputs);
-      meter.add<T>(loss_({outputs, batch.targets(), delta, workspace}), outputs, batch.targets(),
-                   loss_.classes(outputs.shape().back()));
+    data.for_each_in_parts(detail::all_samples(data.size()), batch_size, Random(), [&](const BatchParts<T>& parts) {
+      const auto predict = [&](const Batch<T>& part, TensorView<T> outputs) { model_->predict(part.inputs, outputs); };
+      for (const Batch<T>& result : results_of(parts, predict)) {
+        delta.resize(result.inputs.shape());
+        score(meter, loss_({result.inputs, result.targets(), delta, workspace}), result.inputs, result.targets());
+      }
+      return true;
     });
     return meter.score();
   }
@@ -213,16 +214,18 @@ class Trainer {
                                          : detail::all_samples(data.size());
     event.steps_in_epoch = meter.samples() / options.batch;
     const auto left = std::span(order).subspan(detail::to_size(meter.samples()));
-    data.for_each_batch(left, options.batch, random(augmentation, position_.epochs), [&](const Batch<T>& batch) {
-      notify(options, &Callback<T>::before_step, event);
-      if (event.stop) return false;
-      event.loss = train_on(batch.inputs, batch.targets(), batch.groups, &meter);
-      event.steps_done = position_.steps;
-      ++event.steps_in_epoch;
-      bar.step(position_.epochs + 1, meter.samples(), data.size(), meter);
-      notify(options, &Callback<T>::on_step, event);
-      return !event.stop;
-    });
+    data.for_each_in_parts(
+        left, options.batch, random(augmentation, position_.epochs), [&](const BatchParts<T>& parts) {
+          notify(options, &Callback<T>::before_step, event);
+          if (event.stop) return false;
+          event.loss = parts.size() == 1 ? train_on(parts[0].inputs, parts[0].targets(), parts[0].groups, &meter)
+                                         : train_on_parts(detail::by_size(parts), meter);
+          event.steps_done = position_.steps;
+          ++event.steps_in_epoch;
+          bar.step(position_.epochs + 1, meter.samples(), data.size(), meter);
+          notify(options, &Callback<T>::on_step, event);
+          return !event.stop;
+        });
   }
 
   double train_on(TensorView<const T> inputs, const Targets<T>& targets, std::span<const int> groups,
@@ -236,32 +239,101 @@ class Trainer {
                                            .updates = true,
                                            .random = random(noise, position_.steps),
                                            .groups = groups});
+    const TensorView<T> outputs = run.buffer(shape);
+    const TensorView<T> delta = run.buffer(shape);
+    checked_forward(run, inputs, outputs);
+    const double loss = checked_loss({outputs, targets, delta, run.workspace()});
+    learn([&] { run.backward(delta); });
+    if (meter != nullptr) score(*meter, loss, outputs, targets);
+    return loss;
+  }
+
+  /// One step on samples of several sizes, with a pass for each size. Each loss weighs by its share of the samples.
+  double train_on_parts(const BatchParts<T>& parts, detail::ScoreMeter& meter) {
+    std::list<detail::Run<T>> runs;
+    std::vector<Shape> shapes;
+    Index samples = 0;
+    Index values = 0;
+    const BatchParts<T> results = results_of(parts, [&](const Batch<T>& part, TensorView<T> outputs) {
+      const Random own = random(noise, position_.steps).fork(std::ssize(runs));
+      detail::Run<T>& run = runs.emplace_back(
+          model_->network(),
+          detail::RunOptions<T>{.mode = Mode::train, .keeps = true, .random = own, .groups = part.groups});
+      const TensorView<T> kept = run.buffer(shapes.emplace_back(outputs.shape()));
+      checked_forward(run, part.inputs, kept);
+      std::copy(kept.begin(), kept.end(), outputs.begin());
+      samples += part.size();
+      values += outputs.size();
+    });
+
+    T* const deltas = runs.front().buffer({values}).data();
+    T* next = deltas;
+    double mean = 0;
+    detail::ScoreMeter scored = meter;
+    for (const Batch<T>& result : results) {
+      const TensorView<T> delta{std::exchange(next, next + result.inputs.size()), result.inputs.shape()};
+      const double loss = checked_loss({result.inputs, result.targets(), delta, runs.front().workspace()});
+      const double share = static_cast<double>(result.size()) / static_cast<double>(samples);
+      for (T& value : delta) value *= static_cast<T>(share);
+      mean += share * loss;
+      score(scored, loss, result.inputs, result.targets());
+    }
+    learn([&] {
+      next = deltas;
+      auto run = runs.begin();
+      for (const Shape& shape : shapes) run++->backward({std::exchange(next, next + shape.elements()), shape});
+    });
+    meter = scored;
+    return mean;
+  }
+
+  /// The parts with what forward(part, outputs) writes in place of their inputs, joined as far as they then can be. So
+  /// the loss sees the whole batch if the model's output has a fixed size.
+  BatchParts<T> results_of(const BatchParts<T>& parts, const auto& forward) const {
+    BatchParts<T> results;
+    for (const Batch<T>& part : parts) {
+      auto outputs = Tensor<T>::uninitialized(model_->network().output_shape(part.inputs.shape()));
+      forward(part, outputs.view());
+      results.push_back({std::move(outputs), part.labels, part.values});
+    }
+    detail::join_neighbours(results);
+    return results;
+  }
+
+  void checked_forward(detail::Run<T>& run, TensorView<const T> inputs, TensorView<T> outputs) const {
     // An infinite input can give a finite loss, through a saturated unit, and still ruin the weights.
     require(kernels::all_finite(run.workspace(), inputs.size(), inputs.data()), "training stopped at step ",
             position_.steps + 1,
             ": an input is infinite or NaN, which would make the loss or its gradient non-finite. The weights are "
             "unchanged");
-
-    const TensorView<T> outputs = run.buffer(shape);
-    const TensorView<T> delta = run.buffer(shape);
     run.forward(inputs, outputs);
-    const double loss = loss_({outputs, targets, delta, run.workspace()});
-    // A sum in double stays finite long after a model in float has begun to overflow.
-    require(is_finite(static_cast<T>(loss)) && kernels::all_finite(run.workspace(), delta.size(), delta.data()),
-            "training stopped at step ", position_.steps + 1, ": the loss or its gradient is not finite (loss ",
-            static_cast<T>(loss), "). The weights are those of the step before. Check the targets, or lower the rate");
+  }
 
+  double checked_loss(const LossCall<T>& call) const {
+    const double loss = loss_(call);
+    // A sum in double stays finite long after a model in float has begun to overflow.
+    require(
+        is_finite(static_cast<T>(loss)) && kernels::all_finite(call.workspace, call.delta.size(), call.delta.data()),
+        "training stopped at step ", position_.steps + 1, ": the loss or its gradient is not finite (loss ",
+        static_cast<T>(loss), "). The weights are those of the step before. Check the targets, or lower the rate");
+    return loss;
+  }
+
+  /// Ends a step, or leaves the model as it was.
+  void learn(const auto& backward) {
     model_->clear_gradients();
     try {
-      run.backward(delta);
+      backward();
       update();
     } catch (...) {
       model_->clear_gradients();
       throw;
     }
-    if (meter != nullptr) meter->add<T>(loss, outputs, targets, loss_.classes(shape.back()));
     ++position_.steps;
-    return loss;
+  }
+
+  void score(detail::ScoreMeter& meter, double loss, TensorView<const T> outputs, const Targets<T>& targets) const {
+    meter.add<T>(loss, outputs, targets, loss_.classes(outputs.shape().back()));
   }
 
   void update() try {
