@@ -48,11 +48,11 @@ TEST_CASE("Spatial layers give the same results on any number of threads, and su
   }
 }
 
-TEST_CASE("Spatial layers pass back curvature by the squares of their derivatives", "[layers]") {
-  const std::string layer = any_layer();
+void check_curvature(const std::string& layer) {
   CAPTURE(layer);
   Model<double> model = described_in_double(alone({5, 6, 2}, layer));
   for (const auto& named : model.parameters()) named.item->edit().array() *= 1.5;
+  for (const auto& named : model.buffers()) named.item->edit().array() += 0.3;
   const Array x = random_tensor<double>({1, 5, 6, 2});
   Array curvature = random_tensor<double>(model.output_shape().batched(1), 2);
   curvature.array() = curvature.array().abs();
@@ -75,6 +75,16 @@ TEST_CASE("Spatial layers pass back curvature by the squares of their derivative
   }
   run.curvature(curvature, at_input);
   check_close(results(), expected, 1e-11);
+}
+
+TEST_CASE("Spatial layers pass back curvature by the squares of their derivatives", "[layers]") {
+  check_curvature(any_layer());
+}
+
+TEST_CASE("HiddenStateConv passes back curvature to its input and to the weights of its state", "[layers]") {
+  for (const char* form : {"A", "B", "C"}) {
+    check_curvature(detail::text(R"("hidden_state_conv", "filters": 2, "form": ")", form, '"'));
+  }
 }
 
 TEST_CASE("Spatial layers allocate nothing in a steady step or prediction", "[layers]") {

@@ -48,7 +48,9 @@ class HiddenStateConv : public LayerOf<HiddenStateConv<Rank, T>>, public HiddenS
         init_(options.init) {}
 
   std::string_view type() const override { return "hidden_state_conv"; }
-  Traits traits() const override { return {.weighted = true, .skips_input_delta = true}; }
+  Traits traits() const override {
+    return {.weighted = true, .skips_input_delta = true, .curvature = Curvature::linear};
+  }
 
   void list(Fields<T>& fields) override {
     fields.required("filters", filters_);
@@ -113,12 +115,13 @@ class HiddenStateConv : public LayerOf<HiddenStateConv<Rank, T>>, public HiddenS
     if (convolves_state()) {  // all samples share the state, so its convolution sees the sum of their δ
       const TensorView<T> shared = context.scratch(call.from_state.shape());
       kernels::column_sums<T>(workspace, delta.shape()[0], shared.size(), delta.data(), {shared.data(), false});
-      state_conv_.backward({this->state(), call.from_state, shared, {}}, call.state);
+      state_conv_.backward({operand(context, this->state()), call.from_state, shared, {}}, call.state);
     }
     if (call.main.rectify && call.convolved.data() != pass.output.data()) {
       kernels::copy<T>(workspace, delta.size(), delta.data(), delta.data(), {.gate = call.convolved.data()});
     }
-    conv_.backward({call.input, call.convolved, delta, pass.input_delta}, call.main);
+    const TensorView<const T> input = is(StateForm::b) ? operand(context, call.input) : pass.input;
+    conv_.backward({input, call.convolved, delta, pass.input_delta}, call.main);
   }
 
  private:
@@ -133,6 +136,14 @@ class HiddenStateConv : public LayerOf<HiddenStateConv<Rank, T>>, public HiddenS
 
   bool is(StateForm form) const { return this->form() == form; }
   bool convolves_state() const { return is(StateForm::a) || is(StateForm::c); }
+
+  /// What a convolution read besides the layer's input. A curvature pass takes its squares, as it does the input's.
+  static TensorView<const T> operand(Context<T>& context, TensorView<const T> values) {
+    if (!context.curvature()) return values;
+    const TensorView<T> squares = context.scratch(values.shape());
+    squares.array() = values.array().square();
+    return squares;
+  }
 
   static void add_to_each(Context<T>& context, TensorView<const T> map, TensorView<const T> batch, TensorView<T> sum,
                           bool rectify) {
