@@ -31,6 +31,14 @@ lamina_link_test(two_units maker user own_stb)
 
 lamina_link_unit(core_only core_only.cpp)  # compiling it is the check
 
+add_test(NAME link.misuse
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DLAMINA_TEST_MISUSE
+                 "-I$<JOIN:$<TARGET_PROPERTY:link_core_only,INCLUDE_DIRECTORIES>,;-I>"
+                 ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp
+         COMMAND_EXPAND_LISTS)
+set_tests_properties(link.misuse PROPERTIES LABELS link PASS_REGULAR_EXPRESSION
+                     "error[^\n]*lamina: a convolution has rank 1, 2 or 3.*error[^\n]*lamina: all layers of a model share")
+
 check_cxx_source_runs("int main() { return __builtin_cpu_supports(\"avx2\") ? 0 : 1; }" LAMINA_CPU_HAS_AVX2)
 if(LAMINA_CPU_HAS_AVX2)
   lamina_link_unit(avx2_user user.cpp ${opt_in} -mavx2)
