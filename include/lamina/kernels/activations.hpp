@@ -8,6 +8,13 @@ namespace lamina::kernels {
 struct Relu {};
 struct Sigmoid {};
 struct Tanh {};
+template <>
+inline constexpr bool chains_output<Relu> = true;
+template <>
+inline constexpr bool chains_output<Sigmoid> = true;
+template <>
+inline constexpr bool chains_output<Tanh> = true;
+
 struct LeakyRelu {
   double slope;
 };

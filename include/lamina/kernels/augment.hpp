@@ -1,5 +1,7 @@
-// Moving, mirroring and adding noise to samples.
+// Gathering, moving, mirroring and adding noise to samples.
 #pragma once
+
+#include <span>
 
 #include "lamina/kernels/math.hpp"
 #include "lamina/kernels/rows.hpp"

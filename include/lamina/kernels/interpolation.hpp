@@ -74,10 +74,11 @@ void blend(Workspace& workspace, const Blending<T>& blending, const T* from, T* 
                                             larger(blending.width) * divide_up(blending.channels, 16));
   const Index lines = blending.batch * blending.depth.results * blending.height.results;
   const Index tasks = workers == 1 ? 1 : std::min(lines, Index{4} * workers);
+  const bool streams = workspace.streams<T>(lines * blending.width.results * blending.channels, blending.channels);
   const PerWorker<T> buffers(workspace, workers, blending.width.sources * blending.channels);
   run_tasks(tasks, workers, [&](Index task, int worker) {
     dispatch<T>([&](auto target) {
-      blend_lines(target, blending, share(lines, tasks, task), from, buffers[worker], to, gate);
+      blend_lines(target, blending, share(lines, tasks, task), from, buffers[worker], to, gate, streams);
     });
   });
 }

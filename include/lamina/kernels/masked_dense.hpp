@@ -28,19 +28,32 @@ inline Index masked_operations(const DenseSizes& sizes) {
   return sizes.rows * sizes.inputs * divide_up(sizes.outputs, 16) * 2;
 }
 
+/// Calls function(rows, columns) on blocks of a result. Each block gathers its weights anew, so it has many rows.
+template <class Function>
+void run_masked_blocks(const Workspace& workspace, const DenseSizes& sizes, Index columns, Index unit,
+                       const Function& function) {
+  const int workers = workspace.threads_for(masked_operations(sizes));
+  const Index across = workers == 1 ? 1 : std::clamp<Index>(columns / (4 * unit), 1, Index{4} * workers);
+  const Index down = std::max(divide_up(sizes.rows, 256), divide_up(workers, across));
+  run_tasks(across * down, workers, [&](Index task, int /*worker*/) {
+    const Range rows = share(sizes.rows, down, task / across, 8);
+    if (rows.size() > 0) function(rows, share(columns, across, task % across, unit));
+  });
+}
+
 /// y += x (M ⊙ W).
 template <class T>
 void add_masked_output(Workspace& workspace, const WeightMask& mask, const T* x, const T* weights, T* y) {
-  run_ranges(workspace, mask.sizes.rows, 8, masked_operations(mask.sizes), [&](Range rows) {
-    dispatch<T>([&](auto target) { masked_output_rows(target, mask, rows, x, weights, y); });
+  run_masked_blocks(workspace, mask.sizes, mask.sizes.outputs, 16, [&](Range rows, Range outputs) {
+    dispatch<T>([&](auto target) { masked_outputs(target, mask, rows, outputs, x, weights, y); });
   });
 }
 
 /// dx = dy (M ⊙ W)ᵀ.
 template <class T>
 void masked_input_delta(Workspace& workspace, const WeightMask& mask, const T* dy, const T* weights, T* dx) {
-  run_ranges(workspace, mask.sizes.rows, 8, masked_operations(mask.sizes), [&](Range rows) {
-    dispatch<T>([&](auto target) { masked_delta_rows(target, mask, rows, dy, weights, dx); });
+  run_masked_blocks(workspace, mask.sizes, mask.sizes.inputs, WeightMask::word, [&](Range rows, Range inputs) {
+    dispatch<T>([&](auto target) { masked_deltas(target, mask, rows, inputs, dy, weights, dx); });
   });
 }
 
@@ -48,7 +61,7 @@ void masked_input_delta(Workspace& workspace, const WeightMask& mask, const T* d
 template <class T>
 void masked_gradient(Workspace& workspace, const WeightMask& mask, const T* x, const T* dy, Sink<T> weights) {
   run_ranges(workspace, mask.sizes.inputs, WeightMask::word, masked_operations(mask.sizes), [&](Range inputs) {
-    dispatch<T>([&](auto target) { masked_gradient_rows(target, mask, inputs, x, dy, weights); });
+    dispatch<T>([&](auto target) { masked_gradients(target, mask, inputs, x, dy, weights); });
   });
 }
 

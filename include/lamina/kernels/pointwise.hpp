@@ -2,12 +2,16 @@
 //
 // An operation is a struct of pointers and constants, and a leaf `step(Target, operation, position, part)` that handles
 // one vector of it. An activation is a struct of constants with two leaves: `value(Target, f, x)` and
-// `chain(Target, f, x, y, δ)`, which is δ f'(x).
+// `chain(Target, f, at, δ)`, which is δ f'(x). `at` is y = f(x) where `chains_output` says so, and otherwise x.
 #pragma once
 
+#include "lamina/kernels/flow.hpp"
 #include "lamina/kernels/math.hpp"
 
 namespace lamina::kernels {
+
+template <class Formula>
+inline constexpr bool chains_output = false;
 
 template <class T, class Formula>
 struct Activate {
@@ -19,8 +23,7 @@ struct Activate {
 template <class T, class Formula>
 struct ActivationDelta {
   Formula formula;
-  const T* x;
-  const T* y;
+  const T* at;
   const T* dy;
   T* dx;
 };
@@ -45,8 +48,9 @@ namespace lamina::kernels {
 /// Runs an operation on elements 0 to count - 1. `cost` is about the vector operations that one step takes.
 template <class T, class Operation>
 void pointwise(const Workspace& workspace, Index count, const Operation& operation, Index cost = 4) {
-  run_ranges(workspace, count, 64, count * cost / 16,
-             [&](Range own) { dispatch<T>([&](auto target) { each_vector(target, operation, own); }); });
+  run_ranges(workspace, count, 64, count * cost / 16, [&](Range own) {
+    dispatch<T>([&](auto target) { each_vector(target, operation, own, workspace.streams<T>(count)); });
+  });
 }
 
 /// Whether no value is infinite or NaN, or larger in magnitude than the limit.

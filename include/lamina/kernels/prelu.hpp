@@ -45,7 +45,7 @@ class PreluPasses {
 
   void output(const T* x, T* y) const {
     run_ranges(workspace_, count_, width_, count_ / 4, [&](Range own) {
-      dispatch<T>([&](auto target) { each_line(target, SlopedOutput<T>{slopes_, x, y}, own, width_); });
+      dispatch<T>([&](auto target) { each_line(target, SlopedOutput<T>{slopes_, x, y}, own, width_, streams()); });
     });
   }
 
@@ -58,7 +58,8 @@ class PreluPasses {
     run_tasks(parts, workers, [&](Index part, int /*worker*/) {
       std::fill_n(sums[part], width_, T{0});
       const SlopedDelta<T> operation{slopes_, sums[part], squared, x, dy, dx};
-      dispatch<T>([&](auto target) { each_line(target, operation, share(count_, parts, part, width_), width_); });
+      dispatch<T>(
+          [&](auto target) { each_line(target, operation, share(count_, parts, part, width_), width_, streams()); });
     });
     dispatch<T>([&](auto target) {
       sum_block(target, parts - 1, width_, {sums[1], sums.stride()}, {sums[0], true});
@@ -67,6 +68,8 @@ class PreluPasses {
   }
 
  private:
+  bool streams() const { return workspace_.streams<T>(count_, width_); }
+
   Workspace& workspace_;
   Index count_;
   Index channels_;

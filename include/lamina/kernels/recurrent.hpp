@@ -122,7 +122,8 @@ class StepProduct {
 };
 
 /// Shares out the steps' work as blocks of sequences and units. Threads that take whole sequences never wait for each
-/// other. Where the weights outgrow one core's cache, or sequences are few, they take units and meet after each step.
+/// other. Where the weights far outgrow one core's cache, or sequences are few, they take units and meet after each
+/// step.
 template <class T>
 class Schedule {
  public:
@@ -130,9 +131,11 @@ class Schedule {
 
   Schedule(const Workspace& workspace, const Sizes& sizes, int gates) : sizes_(sizes) {
     constexpr Index cached_bytes = 1 << 20;
+    constexpr Index rows_worth_streaming = 16;  // that many sequences hide weights that are only partly in cache
     const Index per_step = (sizes.batch + 1) * gates * divide_up(sizes.units, lanes_of<T>()) * (sizes.units / 2 + 16);
     workers_ = workspace.threads_for(per_step * sizes.steps);
-    if (sizes.batch < workers_ || gates * sizes.units * sizes.units * Index{sizeof(T)} >= cached_bytes) {
+    const Index bytes = gates * sizes.units * sizes.units * Index{sizeof(T)};
+    if (bytes > 2 * cached_bytes || sizes.batch < (bytes < cached_bytes ? 1 : rows_worth_streaming) * workers_) {
       unit_parts_ = std::min<Index>(workspace.threads_for(per_step), divide_up(sizes.units, panel_));
     }
     row_parts_ = std::clamp<Index>(workers_ / unit_parts_, 1, sizes.batch);
@@ -299,6 +302,34 @@ void forward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWei
   if (state != nullptr) copy_rows<T>(workspace, sizes.batch, units, sizes.at(trace.output, 0, sizes.steps - 1), start);
 }
 
+/// Writes xᵀ dy. Where x has too many rows for the cache, they are taken a band at a time while the next is fetched.
+template <class T>
+void long_gradient(Workspace& workspace, const DenseSizes& sizes, const T* x, const T* dy, T* to) {
+  if (sizes.rows < 1024 || sizes.inputs * sizes.outputs <= 1 << 16) {
+    return dense_gradient<T>(workspace, sizes, x, dy, {to, false});
+  }
+  constexpr Index band = 64;
+  const Index across = divide_up(sizes.outputs, 256);
+  const Index down = divide_up(round_up(across * divide_up(sizes.inputs, 216), workspace.threads), across);
+  run_tasks(across * down, workspace.threads, [&](Index task, int /*worker*/) {
+    const Range inputs = share(sizes.inputs, down, task / across, 6);
+    const Range outputs = share(sizes.outputs, across, task % across, panel_of<T>());
+    if (inputs.size() == 0) return;
+    const Rows<T> block = Rows<T>{to, sizes.outputs}.from(inputs.first, outputs.first);
+    for (Index first = 0; first < sizes.rows; first += band) {
+      const Index last = std::min(sizes.rows, first + band);
+      Product<T> product = GradientFactors<T>{sizes, x, dy}.block(inputs, outputs, {first, last}, block);
+      Lookahead lookahead;
+      const Index next = std::min(band, sizes.rows - last);
+      lookahead.add(product.a, band * sizes.inputs, inputs.size(), next, sizes.inputs);
+      lookahead.add(product.b, band * sizes.outputs, outputs.size(), next, sizes.outputs);
+      product.lookahead = lookahead.over(band * inputs.size() * divide_up(outputs.size(), lanes_of<T>()));
+      product.accumulate = first > 0;
+      multiply(product);
+    }
+  });
+}
+
 /// The gradients of CellWeights.
 template <class T>
 struct CellGradients {
@@ -361,15 +392,32 @@ void backward(Workspace& workspace, const Sizes& sizes, const T* x, const CellWe
   const DenseSizes inputs{sizes.rows(), sizes.inputs, width};
   if (dx != nullptr) dense_input_delta<T>(workspace, inputs, input_part.data, weights.input.values, dx, epilogue);
   if (gradients.input.values == nullptr) return;
-  dense_gradient<T>(workspace, inputs, x, input_part.data, gradients.input, gradients.input_bias);
+  if constexpr (Kind == Cell::gru) {
+    dense_gradient<T>(workspace, inputs, x, input_part.data, gradients.input, gradients.input_bias);
+  }
 
-  // Each step's h from the turn before.
-  const Rows<T> hidden = per_step(units);
+  // All that met the hidden part's δ goes into one product: h from the turn before, the LSTM's x, and the biases' 1.
+  const Index shared = Kind == Cell::lstm ? sizes.inputs : 0;
+  const Index depth = units + shared + 1;
+  const Rows<T> met = per_step(depth);
+  const T one = 1;
   copy_rows<T>(workspace, sizes.rows() - 1, units, trace.output.from(sizes.reverse ? 1 : 0, 0),
-               hidden.from(sizes.reverse ? 0 : 1, 0));
-  copy_rows<T>(workspace, sizes.batch, units, nothing, sizes.at(hidden, 0, 0));
-  dense_gradient<T>(workspace, {sizes.rows(), units, width}, hidden.data, hidden_part.data, gradients.hidden,
-                    gradients.hidden_bias);
+               met.from(sizes.reverse ? 0 : 1, 0));
+  copy_rows<T>(workspace, sizes.batch, units, nothing, sizes.at(met, 0, 0));
+  if (shared > 0) copy_rows<T>(workspace, sizes.rows(), shared, {x, shared}, met.from(0, units));
+  copy_rows<T>(workspace, sizes.rows(), 1, {&one, 0}, met.from(0, depth - 1));
+  const Rows<T> all{workspace.scratch.take<T>(depth * width), width};
+  long_gradient<T>(workspace, {sizes.rows(), depth, width}, met.data, hidden_part.data, all.data);
+  const auto deliver = [&](Sink<T> sink, Index first, Index rows) {
+    if (sink.values == nullptr) return;
+    copy<T>(workspace, rows * width, all[first], sink.values, {.addend = sink.accumulate ? sink.values : nullptr});
+  };
+  deliver(gradients.hidden, 0, units);
+  deliver(gradients.hidden_bias, depth - 1, 1);
+  if constexpr (Kind == Cell::lstm) {
+    deliver(gradients.input, units, shared);
+    deliver(gradients.input_bias, depth - 1, 1);
+  }
 }
 
 }  // namespace lamina::kernels::recurrent

@@ -1,7 +1,8 @@
 // Copies, transposes and sums of matrices whose rows lie a stride apart.
 #pragma once
 
-#include "lamina/kernels/dispatch.hpp"
+#include "lamina/kernels/flow.hpp"
+#include "lamina/kernels/lookahead.hpp"
 
 namespace lamina::kernels {
 
@@ -29,12 +30,14 @@ void copy_rows(Workspace& workspace, Index rows, Index columns, Rows<const T> fr
                const Epilogue<T>& epilogue = {}) {
   const bool flat = from.stride == columns && to.stride == columns && !epilogue.scale && !epilogue.bias;
   const Index operations = flat ? rows * columns / 8 : rows * divide_up(columns, 8);
+  const bool fresh = to.data != from.data && to.data != epilogue.addend;
+  const bool streams = fresh && workspace.streams<T>(rows * to.stride, flat ? 0 : columns | to.stride);
   run_ranges(workspace, flat ? rows * columns : rows, flat ? 64 : 1, operations, [&](Range part) {
     const Index source = flat ? part.first : part.first * from.stride;
     const Index position = flat ? part.first : part.first * to.stride;
     dispatch<T>([&](auto target) {
-      copy_block(target, flat ? 1 : part.size(), flat ? part.size() : columns, {from.data + source, from.stride},
-                 {to.data + position, to.stride}, epilogue.from(position, 0));
+      flow_block(target, flat ? 1 : part.size(), flat ? part.size() : columns, {from.data + source, from.stride},
+                 {to.data + position, to.stride}, epilogue.from(position, 0), streams);
     });
   });
 }
@@ -50,10 +53,19 @@ template <class T>
 void transpose(Workspace& workspace, Index count, Index rows, Index columns, const T* from, T* to) {
   const Index size = rows * columns;
   if (rows == 1 || columns == 1) return copy(workspace, count * size, from, to);
-  run_ranges(workspace, count, 1, count * size / 2, [&](Range part) {
+  // Scattered writes are slow outside the cache, so there each matrix is put together in a buffer first.
+  const bool buffered = workspace.streams<T>(count * size, size) && size <= Index{1} << 16;
+  const Arena::Scope scope(workspace.scratch);
+  const int workers = workspace.threads_for(count * size / 2);
+  const Index tasks = std::min(count, workers == 1 ? 1 : Index{4} * workers);
+  const PerWorker<T> buffers(workspace, workers, buffered ? size : 0);
+  run_tasks(tasks, workers, [&](Index task, int worker) {
+    const Range part = share(count, tasks, task);
     for (Index i = part.first; i < part.last; ++i) {
       dispatch<T>([&](auto target) {
-        transpose_block(target, rows, columns, {from + i * size, columns}, {to + i * size, rows});
+        T* result = buffered ? buffers[worker] : to + i * size;
+        transpose_block(target, rows, columns, {from + i * size, columns}, {result, rows});
+        if (buffered) stream_values(target, size, result, to + i * size, from + (i + 1) * size);
       });
     }
   });

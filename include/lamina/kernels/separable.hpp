@@ -23,7 +23,7 @@ namespace separable {
 
 /// One axis of one sample, which is [outer, that axis, inner].
 template <class T>
-void along_axis(const AxisMatrix<T>& matrix, Index outer, Index inner, const T* from, T* to) {
+void along_axis(const AxisMatrix<T>& matrix, Index outer, Index inner, const T* from, T* to, Lookahead* lookahead) {
   for (Index i = 0; i < outer; ++i) {
     multiply<T>({.rows = matrix.results,
                  .columns = inner,
@@ -34,7 +34,8 @@ void along_axis(const AxisMatrix<T>& matrix, Index outer, Index inner, const T* 
                  .b = from + i * matrix.sources * inner,
                  .b_depth = inner,
                  .c = to + i * matrix.results * inner,
-                 .c_rows = strided(inner)});
+                 .c_rows = strided(inner),
+                 .lookahead = lookahead});
   }
 }
 
@@ -54,19 +55,25 @@ void multiply_axes(Workspace& workspace, Index batch, Index channels, std::span<
   const Index largest = std::max(from_size, to_size);
   const Index rank = std::ssize(matrices);
   const Arena::Scope scope(workspace.scratch);
-  const int workers = workspace.threads_for(batch * largest / 16 * std::min(matrices[0].sources, matrices[0].results));
+  const Index operations = divide_up(largest, lanes_of<T>()) * std::min(matrices[0].sources, matrices[0].results);
+  const int workers = workspace.threads_for(batch * operations);
+  const bool fetches = batch * largest > Index{1} << 20;
   const PerWorker<T> stages(workspace, workers, (rank - 1) * largest);
 
   run_tasks(batch, workers, [&](Index sample, int worker) {
     const T* source = from + sample * from_size;
     Index size = from_size;
+    Lookahead lookahead;
+    lookahead.add(to, sample * to_size, to_size);
+    if (sample + 1 < batch) lookahead.add(from, (sample + 1) * from_size, from_size);
+    Lookahead* paced = fetches ? lookahead.over(operations) : nullptr;
     for (Index stage = 0; stage < rank; ++stage) {
       const auto axis = detail::to_size(to_size > from_size ? rank - 1 - stage : stage);
       Index outer = 1;
       for (const AxisMatrix<T>& before : matrices.first(axis)) outer *= std::min(before.sources, before.results);
       const Index inner = size / outer / matrices[axis].sources;
       T* result = stage == rank - 1 ? to + sample * to_size : stages[worker] + stage * largest;
-      separable::along_axis(matrices[axis], outer, inner, source, result);
+      separable::along_axis(matrices[axis], outer, inner, source, result, paced);
       source = result;
       size = outer * matrices[axis].results * inner;
     }

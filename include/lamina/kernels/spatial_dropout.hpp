@@ -29,6 +29,7 @@ void drop_channels(Workspace& workspace, Index samples, Index positions, Index c
   const Index width = line_width(positions, channels);
   const int workers = workspace.threads_for(samples * size / 4);
   const Index cuts = divide_up(workers, samples);  // of each sample
+  const bool streams = workspace.streams<T>(samples * size, std::gcd(size, width));
   const PerWorker<T> lines(workspace, workers, width);
   run_tasks(workers, workers, [&](Index task, int /*worker*/) {
     const Range pieces = share(samples * cuts, workers, task);
@@ -39,7 +40,7 @@ void drop_channels(Workspace& workspace, Index samples, Index positions, Index c
       dispatch<T>([&](auto target) {
         draw_channel_factors(target, drop, sample * channels, channels, lines[task]);
         repeat_along_line(lines[task], channels, width);
-        each_line(target, operation, {sample * size + own.first, sample * size + own.last}, width);
+        each_line(target, operation, {sample * size + own.first, sample * size + own.last}, width, streams);
       });
     }
   });

@@ -17,6 +17,14 @@ struct TiledConvolution {
 
 namespace tiled {
 
+/// Fetches the weights of the bank after this one during this one's product at some sites.
+template <class T>
+Lookahead* next_bank(Lookahead& lookahead, const TiledConvolution& tiled, const T* values, Index bank, Index sites) {
+  if (bank + 1 == tiled.banks() || tiled.banks() * tiled.bank_size() < Index{1} << 20) return nullptr;
+  lookahead.add(values, (bank + 1) * tiled.bank_size(), tiled.bank_size());
+  return lookahead.over(1 + sites * tiled.bank_size() / lanes_of<T>());
+}
+
 /// One bank's outputs in some samples.
 struct Sites {
   Index count;
@@ -129,6 +137,8 @@ void output(Workspace& workspace, const TiledConvolution& tiled, const T* x, con
     for (Index bank = banks.first; bank < banks.last; ++bank) {
       const Sites sites = plan.sites(task / plan.slices, bank, worker);
       if (sites.count == 0) continue;
+      Lookahead lookahead;
+      Lookahead* paced = next_bank(lookahead, tiled, weights, bank, sites.count);
       direct::for_each_group({0, conv.out_channels}, conv.group_outputs(), [&](Index group, Range filters) {
         multiply<T>({.rows = sites.count,
                      .columns = filters.size(),
@@ -141,10 +151,17 @@ void output(Workspace& workspace, const TiledConvolution& tiled, const T* x, con
                      .c = y + filters.first,
                      .c_rows = listed(sites.outputs),
                      .bias = bias == nullptr ? nullptr : bias + bank * conv.out_channels + filters.first,
-                     .rectify = rectify});
+                     .rectify = rectify,
+                     .lookahead = paced});
       });
     }
   });
+}
+
+/// Copies the δ of some sites, which lie far apart, and fetches that of the next bank's.
+template <class T>
+void gather(const Sites& sites, Index filters, const T* dy, T* delta) {
+  dispatch<T>([&](auto target) { gather_rows(target, sites.count, filters, dy, sites.outputs, delta); });
 }
 
 /// Adds one bank's gradient at some sites to a sink, or writes it. `delta` holds the δ of those sites alone.
@@ -194,7 +211,7 @@ void gradient(Workspace& workspace, const TiledConvolution& tiled, const T* x, c
     for (Index chunk = chunks.first; chunk < chunks.last; ++chunk, sink.accumulate = bias_sink.accumulate = true) {
       for (Index bank = banks.first; bank < banks.last; ++bank) {
         const Sites sites = plan.sites(chunk, bank, worker);
-        for (Index i = 0; i < sites.count; ++i) std::copy_n(dy + sites.outputs[i], filters, delta + i * filters);
+        gather(sites, filters, dy, delta);
         bank_gradient<T>(tiled.conv, sites, inputs, taps, delta,
                          {sink.values + bank * tiled.bank_size(), sink.accumulate});
         if (bias_sink.values == nullptr) continue;
@@ -211,7 +228,8 @@ void gradient(Workspace& workspace, const TiledConvolution& tiled, const T* x, c
 
 /// Multiplies out the δ of one bank's sites, and adds it over their windows on the canvas.
 template <class T>
-void paint(const Convolution& conv, const Sites& sites, const Index* taps, const T* dy, const T* weights, T* canvas) {
+void paint(const Convolution& conv, const Sites& sites, const Index* taps, const T* delta, const T* weights, T* canvas,
+           Lookahead* lookahead) {
   if (sites.count == 0) return;
   const Index run = conv.group_inputs() * (direct::taps_adjoin(conv) ? conv.window[2].kernel : 1);
   for (Index row = 0; row < conv.fan_in(); row += run) {
@@ -219,15 +237,16 @@ void paint(const Convolution& conv, const Sites& sites, const Index* taps, const
       multiply<T>({.rows = sites.count,
                    .columns = run,
                    .depth = filters.size(),
-                   .a = dy + filters.first,
-                   .a_rows = listed(sites.outputs),
+                   .a = delta + filters.first,
+                   .a_rows = strided(conv.out_channels),
                    .a_depth = strided(1),
                    .b = weights + row * conv.out_channels + filters.first,
                    .b_depth = 1,
                    .b_columns = conv.out_channels,
                    .c = canvas + taps[row] + group * conv.group_inputs(),
                    .c_rows = listed(sites.windows),
-                   .accumulate = true});
+                   .accumulate = true,
+                   .lookahead = lookahead});
     });
   }
 }
@@ -243,6 +262,7 @@ void input_delta(Workspace& workspace, const TiledConvolution& tiled, const T* d
   const Index size = conv.batch * plan.strides[0];
   T* sum = workspace.scratch.take<T>(size);
   const PartialSums<T> canvases(workspace, plan.slices, size, {sum, false});
+  const PerWorker<T> deltas(workspace, plan.workers, plan.most_sites * conv.out_channels);
 
   run_tasks(plan.chunks * plan.slices, plan.workers, [&](Index task, int worker) {
     const Range samples = plan.samples(task / plan.slices);
@@ -250,7 +270,11 @@ void input_delta(Workspace& workspace, const TiledConvolution& tiled, const T* d
     T* canvas = canvases[task % plan.slices].values;
     std::fill_n(canvas + samples.first * plan.strides[0], samples.size() * plan.strides[0], T{0});
     for (Index bank = banks.first; bank < banks.last; ++bank) {
-      paint(conv, plan.sites(task / plan.slices, bank, worker), taps, dy, weights + bank * tiled.bank_size(), canvas);
+      const Sites sites = plan.sites(task / plan.slices, bank, worker);
+      Lookahead lookahead;
+      gather(sites, conv.out_channels, dy, deltas[worker]);
+      paint(conv, sites, taps, deltas[worker], weights + bank * tiled.bank_size(), canvas,
+            next_bank(lookahead, tiled, weights, bank, sites.count));
     }
   });
   canvases.finish(workspace);

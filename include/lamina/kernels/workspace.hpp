@@ -16,6 +16,13 @@ namespace lamina::kernels {
 struct Workspace {
   Arena scratch;
   int threads = lamina::threads();
+  Index cached_bytes = Index{12} << 20;  ///< a result this large, with its operands, outgrows a last-level cache
+
+  /// Whether to store `count` results past the caches. They come in runs of `run`, which must fill whole lines.
+  template <class T>
+  bool streams(Index count, Index run = 0) const {
+    return count * Index{sizeof(T)} >= cached_bytes && run * Index{sizeof(T)} % detail::cache_line == 0;
+  }
 
   /// The threads worth using on work of about this many vector operations.
   int threads_for(Index operations) const {

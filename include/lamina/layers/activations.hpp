@@ -34,8 +34,9 @@ class Activation : public SameShapeLayer<Derived, T> {
     kernels::pointwise<T>(context.workspace(), input.size(), operation, this->traits().relu ? 4 : 16);
   }
   void backward(const Backward<T>& pass, Context<T>& context) final {
-    const kernels::ActivationDelta<T, Formula> operation{formula_, pass.input.data(), pass.output.data(),
-                                                         pass.output_delta.data(), pass.input_delta.data()};
+    const T* at = (kernels::chains_output<Formula> ? pass.output : pass.input).data();
+    const kernels::ActivationDelta<T, Formula> operation{formula_, at, pass.output_delta.data(),
+                                                         pass.input_delta.data()};
     kernels::pointwise<T>(context.workspace(), pass.input.size(), operation, this->traits().relu ? 4 : 8);
   }
 

@@ -15,7 +15,6 @@ class Pass {
   Pass(std::shared_ptr<detail::Network<T>> network, TensorView<const T> inputs, detail::RunOptions<T> options)
       : network_(std::move(network)),
         version_(network_->version()),
-        inputs_(inputs),
         outputs_(Tensor<T>::uninitialized(network_->output_shape(inputs.shape()))),
         groups_(options.groups.begin(), options.groups.end()) {
     require(!inputs.empty(), "forward: the batch is empty");
@@ -23,6 +22,8 @@ class Pass {
             inputs.shape()[0], " samples, found ", groups_.size());
     options.groups = groups_;
     run_ = std::make_unique<detail::Run<T>>(*network_, options);
+    inputs_ = run_->buffer(inputs.shape());
+    kernels::copy(run_->workspace(), inputs.size(), inputs.data(), inputs_.data());
     run_->forward(inputs_, outputs_);
   }
   Pass(Pass&&) noexcept = default;
@@ -30,7 +31,7 @@ class Pass {
     run_ = std::move(other.run_);  // first, since the old run returns its memory to the old network
     network_ = std::move(other.network_);
     version_ = other.version_;
-    inputs_ = std::move(other.inputs_);
+    inputs_ = other.inputs_;
     outputs_ = std::move(other.outputs_);
     groups_ = std::move(other.groups_);
     return *this;
@@ -53,7 +54,7 @@ class Pass {
  private:
   std::shared_ptr<detail::Network<T>> network_;
   std::uint64_t version_;
-  Tensor<T> inputs_;
+  TensorView<T> inputs_;  // a copy in the run's memory, so that the caller's may change
   Tensor<T> outputs_;
   std::vector<int> groups_;
   std::unique_ptr<detail::Run<T>> run_;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lamina/core/random.hpp"
-#include "lamina/kernels/lookahead.hpp"
+#include "lamina/kernels/augment.hpp"
 #include "lamina/train/batch.hpp"
 
 namespace lamina {
@@ -94,12 +94,18 @@ class MemorySource : public lamina::Source<T> {
     if (from.empty()) return void(to = {});
     to.resize(from.shape().with(0, std::ssize(samples)));
     const Index size = from.size() / from.shape()[0];
+    if (size == 1) {
+      std::transform(samples.begin(), samples.end(), to.data(),
+                     [all = from.data()](Index sample) { return all[sample]; });
+      return;
+    }
     for_samples(to.shape(), [&](kernels::Range own) {
-      for (Index i = own.first; i < own.last; ++i) {
-        if (size == 1)
-          to[i] = from[samples[to_size(i)]];
-        else
-          std::copy_n(from.data() + samples[to_size(i)] * size, size, to.data() + i * size);
+      const auto chosen = samples.subspan(to_size(own.first), to_size(own.size()));
+      Item* next = to.data() + own.first * size;
+      if constexpr (std::same_as<Item, T>) {
+        kernels::dispatch<T>([&](auto target) { gather_samples(target, chosen, size, from.data(), next); });
+      } else {
+        for (const Index sample : chosen) next = std::copy_n(from.data() + sample * size, size, next);
       }
     });
   }

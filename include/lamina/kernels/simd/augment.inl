@@ -1,5 +1,19 @@
 // The leaves of augment.hpp.
 
+/// Copies these samples of `size` values, one after another. Each lies anywhere, so it is fetched during the one
+/// before.
+template <std::same_as<Real> T>
+void gather_samples(Target /*target*/, std::span<const Index> samples, Index size, const T* from, T* to) {
+  for (std::size_t i = 0; i < samples.size(); ++i, to += size) {
+    const T* sample = from + samples[i] * size;
+    Flow flow = start_flow(false);
+    if (i + 1 < samples.size()) flow.ahead = (samples[i + 1] - samples[i]) * size * Index{sizeof(T)};
+    Index j = 0;
+    for (; j + lanes <= size; j += lanes) store(to + j, load_flowing(sample + j, flow));
+    if (j < size) store(to + j, load(sample + j, first_lanes(size - j)), first_lanes(size - j));
+  }
+}
+
 /// Copies the window of one sample.
 template <std::same_as<Real> T>
 void cut_sample(Target /*target*/, const Cuts& cuts, Index channels, const T* from, T* to) {
@@ -23,6 +37,8 @@ void cut_sample(Target /*target*/, const Cuts& cuts, Index channels, const T* fr
     for (Index y = rows.first; y < rows.last; ++y) {
       const T* source = from + ((depth.source(z) * height.from + height.source(y)) * width.from + leftmost) * channels;
       T* row = to + ((z * height.to + y) * width.to + columns.first) * channels;
+      for (Index j = 0; j < length; j += 16)
+        prefetch(row, (positions * channels + j) * Index{sizeof(T)});  // the next result
       if (!width.mirrored) {
         copy_values(length, source, row);
         continue;

@@ -2,30 +2,43 @@
 
 using Blend = BlendAxis<Real>::Blend;
 
+/// Where a blend's results go.
+struct Blended {
+  Real* to;
+  bool accumulate;
+  const Real* gate;
+  Flow flow;
+};
+
+/// One vector of blend_run.
+template <int Count>
+LAMINA_INLINE void blend_vector(Blend blend, Real scale, const Real* from, Index length, Blended result, Index j,
+                                auto part) {
+  const Index count = Count > 0 ? Count : blend.sources.size();
+  Vec sum{};
+  for (Index i = 0; i < count; ++i)
+    sum = multiply_add(splat(blend.weights[i]), load_flowing(from + i * length + j, part), sum);
+  sum *= scale;
+  if (result.accumulate) sum += load(result.to + j, part);
+  if (result.gate != nullptr) sum = gated(sum, load_flowing(result.gate + j, part));
+  store_flowing(result.to + j, sum, part);
+}
+
 /// Writes or adds scale · Σ_i weights[i] · (run i), for runs of `length` values that follow each other. `Count` is the
 /// number of runs where that is known, and otherwise 0.
 template <int Count>
-LAMINA_INLINE void blend_run(Blend blend, Real scale, const Real* from, Index length, bool accumulate, const Real* gate,
-                             Real* to) {
-  const Index count = Count > 0 ? Count : blend.sources.size();
-  for (Index j = 0; j < length; j += lanes) {
-    const Part part = first_lanes(length - j);
-    Vec sum{};
-    for (Index i = 0; i < count; ++i)
-      sum = multiply_add(splat(blend.weights[i]), load(from + i * length + j, part), sum);
-    sum *= scale;
-    if (accumulate) sum += load(to + j, part);
-    store(to + j, gate == nullptr ? sum : gated(sum, load(gate + j, part)), part);
-  }
+LAMINA_INLINE void blend_run(Blend blend, Real scale, const Real* from, Index length, Blended result) {
+  Index j = 0;
+  for (; j + lanes <= length; j += lanes) blend_vector<Count>(blend, scale, from, length, result, j, result.flow);
+  if (j < length) blend_vector<Count>(blend, scale, from, length, result, j, first_lanes(length - j));
 }
 
 /// The same for the blend's own sources among the runs of a line.
-LAMINA_INLINE void blend_runs(Blend blend, Real scale, const Real* line, Index length, bool accumulate,
-                              const Real* gate, Real* to) {
+LAMINA_INLINE void blend_runs(Blend blend, Real scale, const Real* line, Index length, Blended result) {
   const Real* from = line + blend.sources.first * length;
-  if (blend.sources.size() == 1) return blend_run<1>(blend, scale, from, length, accumulate, gate, to);
-  if (blend.sources.size() == 2) return blend_run<2>(blend, scale, from, length, accumulate, gate, to);
-  blend_run<0>(blend, scale, from, length, accumulate, gate, to);
+  if (blend.sources.size() == 1) return blend_run<1>(blend, scale, from, length, result);
+  if (blend.sources.size() == 2) return blend_run<2>(blend, scale, from, length, result);
+  blend_run<0>(blend, scale, from, length, result);
 }
 
 /// The weighted sum of some lines of one sample: in `buffer`, or in place if it is just one of them.
@@ -37,7 +50,7 @@ LAMINA_INLINE const Real* blend_across(const Real* sample, Index length, Index h
   if (planes.sources.size() == 0) std::fill_n(buffer, length, Real{0});
   for (Index k = 0; k < planes.sources.size(); ++k) {
     const Real* plane = sample + (planes.sources.first + k) * height * length;
-    blend_runs(rows, planes.weights[k], plane, length, k > 0, nullptr, buffer);
+    blend_runs(rows, planes.weights[k], plane, length, {buffer, k > 0, nullptr, start_flow(false)});
   }
   return buffer;
 }
@@ -45,7 +58,8 @@ LAMINA_INLINE const Real* blend_across(const Real* sample, Index length, Index h
 /// Some lines of the result. `buffer` has room for one line of the source.
 template <class T>
 void blend_lines(Target /*target*/, const Blending<T> blending, Range lines, const T* from, T* buffer, T* to,
-                 const T* gate) {
+                 const T* gate, bool streams) {
+  const Flow flow = start_flow(streams);
   const Index channels = blending.channels;
   const Index length = blending.width.sources * channels;
   const Index height = blending.height.sources;
@@ -56,8 +70,9 @@ void blend_lines(Target /*target*/, const Blending<T> blending, Range lines, con
     const Real* blended = blend_across(sample, length, height, blending.depth.blends[slab % blending.depth.results],
                                        blending.height.blends[line % blending.height.results], buffer);
     for (Index column = 0; column < blending.width.results; ++column, offset += channels) {
-      blend_runs(blending.width.blends[column], 1, blended, channels, false, gate == nullptr ? nullptr : gate + offset,
-                 to + offset);
+      blend_runs(blending.width.blends[column], 1, blended, channels,
+                 {to + offset, false, gate == nullptr ? nullptr : gate + offset, flow});
     }
   }
+  end_flow(flow);
 }

@@ -9,7 +9,7 @@ struct ActivatedUnit {
 };
 LAMINA_INLINE ActivatedUnit activated_by(auto formula, Vec x) {
   const Vec y = value(Target{}, formula, x);
-  return {y, chain(Target{}, formula, x, y, splat(1))};
+  return {y, chain(Target{}, formula, chains_output<decltype(formula)> ? y : x, splat(1))};
 }
 LAMINA_INLINE ActivatedUnit activated_unit(UnitActivation activation, Vec x) {
   if (activation == UnitActivation::relu) return activated_by(Relu{}, x);

@@ -2,12 +2,13 @@
 
 template <class Formula>
 LAMINA_INLINE void step(Target target, const Activate<Real, Formula>& op, Index i, auto part) {
-  store(op.y + i, value(target, op.formula, load(op.x + i, part)), part);
+  store_flowing(op.y + i, value(target, op.formula, load_flowing(op.x + i, part)), part);
 }
 
 template <class Formula>
 LAMINA_INLINE void step(Target target, const ActivationDelta<Real, Formula>& op, Index i, auto part) {
-  store(op.dx + i, chain(target, op.formula, load(op.x + i, part), load(op.y + i, part), load(op.dy + i, part)), part);
+  store_flowing(op.dx + i, chain(target, op.formula, load_flowing(op.at + i, part), load_flowing(op.dy + i, part)),
+                part);
 }
 
 LAMINA_INLINE Vec drop_factor(const Drop<Real>& op, Index i) {
@@ -15,16 +16,18 @@ LAMINA_INLINE Vec drop_factor(const Drop<Real>& op, Index i) {
 }
 
 LAMINA_INLINE void step(Target /*target*/, const Drop<Real>& op, Index i, auto part) {
-  Vec kept = load(op.x + i, part) * drop_factor(op, i);
-  if (op.gate != nullptr) kept = gated(kept, load(op.gate + i, part));
-  store(op.y + i, kept, part);
+  Vec kept = load_flowing(op.x + i, part) * drop_factor(op, i);
+  if (op.gate != nullptr) kept = gated(kept, load_flowing(op.gate + i, part));
+  store_flowing(op.y + i, kept, part);
 }
 
 template <class Operation>
-void each_vector(Target target, const Operation operation, Range range) {
+void each_vector(Target target, const Operation operation, Range range, bool streams = false) {
+  const Flow flow = start_flow(streams);
   Index i = range.first;
-  for (; i + lanes <= range.last; i += lanes) step(target, operation, i, Whole{});
+  for (; i + lanes <= range.last; i += lanes) step(target, operation, i, flow);
   if (i < range.last) step(target, operation, i, first_lanes(range.last - i));
+  end_flow(flow);
 }
 
 /// Works on the bits, so that -ffast-math cannot assume the answer.

@@ -10,18 +10,53 @@ LAMINA_INLINE void zero_values(Index count, Real* to) {
   for (Index i = 0; i < count; i += lanes) store(to + i, Vec{}, first_lanes(count - i));
 }
 
-inline void copy_block(Target /*target*/, Index rows, Index columns, Rows<const Real> from, Rows<Real> to,
-                       Epilogue<Real> epilogue) {
+LAMINA_INLINE void copy_finished(Index rows, Index columns, Rows<const Real> from, Rows<Real> to,
+                                 const Epilogue<Real>& epilogue, auto flow) {
   const Index whole = columns / lanes * lanes;
   const Part rest = first_lanes(columns - whole);
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < whole; j += lanes) {
-      store(to[i] + j, finished(load(from[i] + j), epilogue, i * to.stride + j, j, Whole{}));
+      store_flowing(to[i] + j, finished(load_flowing(from[i] + j, flow), epilogue, i * to.stride + j, j, Whole{}),
+                    flow);
     }
     if (whole < columns) {
       store(to[i] + whole, finished(load(from[i] + whole, rest), epilogue, i * to.stride + whole, whole, rest), rest);
     }
   }
+}
+
+/// For blocks that are in cache.
+inline void copy_block(Target /*target*/, Index rows, Index columns, Rows<const Real> from, Rows<Real> to,
+                       Epilogue<Real> epilogue) {
+  copy_finished(rows, columns, from, to, epilogue, Whole{});
+}
+
+/// For blocks that may not be.
+inline void flow_block(Target /*target*/, Index rows, Index columns, Rows<const Real> from, Rows<Real> to,
+                       Epilogue<Real> epilogue, bool streams) {
+  const Flow flow = start_flow(streams, from.stride);
+  copy_finished(rows, columns, from, to, epilogue, flow);
+  end_flow(flow);
+}
+
+/// Copies the rows that start at these offsets to a dense matrix, and fetches as many values after each.
+inline void gather_rows(Target /*target*/, Index rows, Index columns, const Real* from, const Index* offsets,
+                        Real* to) {
+  for (Index i = 0; i < rows; ++i) {
+    const Real* row = from + offsets[i];
+    for (Index j = 0; j < columns; j += lanes) prefetch(row, (columns + j) * Index{sizeof(Real)});
+    copy_values(columns, row, to + i * columns);
+  }
+}
+
+/// Writes whole vectors from a buffer past the caches, and meanwhile fetches as many values from `next`.
+inline void stream_values(Target /*target*/, Index count, const Real* from, Real* to, const Real* next) {
+  const Flow flow = start_flow(true);
+  for (Index i = 0; i < count; i += lanes) {
+    prefetch(next, i * Index{sizeof(Real)});
+    store_flowing(to + i, load(from + i), flow);
+  }
+  end_flow(flow);
 }
 
 LAMINA_INLINE void transpose_square(Vec (&square)[lanes]) {

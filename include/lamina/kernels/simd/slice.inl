@@ -11,3 +11,16 @@ inline void embed_column_rows(Target /*target*/, Range rows, Index width, Range 
     }
   }
 }
+
+/// The same past the caches, where all cuts lie between vectors.
+inline void stream_column_rows(Target /*target*/, Range rows, Index width, Range columns, const Real* from, Real* to) {
+  const Flow flow = start_flow(true);
+  from += rows.first * columns.size();
+  for (Index row = rows.first; row < rows.last; ++row, from += columns.size()) {
+    for (Index j = 0; j < width; j += lanes) {
+      const bool taken = j >= columns.first && j < columns.last;
+      store_flowing(to + row * width + j, taken ? load_flowing(from + (j - columns.first), flow) : Vec{}, flow);
+    }
+  }
+  end_flow(flow);
+}

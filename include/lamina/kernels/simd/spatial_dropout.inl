@@ -5,6 +5,6 @@ inline void draw_channel_factors(Target /*target*/, const Drop<Real>& drop, Inde
 }
 
 LAMINA_INLINE void step(Target /*target*/, const ScaleColumns<Real>& op, Index i, Index column, auto part) {
-  const Vec scaled = load(op.x + i, part) * load(op.factors + column, part);
-  store(op.y + i, op.gate != nullptr ? gated(scaled, load(op.gate + i, part)) : scaled, part);
+  const Vec scaled = load_flowing(op.x + i, part) * load(op.factors + column, part);
+  store_flowing(op.y + i, op.gate != nullptr ? gated(scaled, load_flowing(op.gate + i, part)) : scaled, part);
 }
