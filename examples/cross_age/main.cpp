@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/classify.hpp"
 #include "common/command_line.hpp"
 #include "cross_age/cost.hpp"
 #include "cross_age/findings.hpp"
@@ -139,27 +140,10 @@ void train(const Options& options) {
   report.write(options.out);
 }
 
-void predict(const Options& options) {
-  const Net net = lamina::load(options.model);
-  require(has_note(net, "classes") && net.input_shape().rank() == 3, options.model,
-          ": expected a model that cross_age saved, which takes photos and knows the people's names");
-  const auto names = lamina::note<std::vector<std::string>>(net, "classes");
-  require(net.output_shape() == Shape{names.size()}, options.model, ": it has ", names.size(),
-          " names for outputs of shape ", net.output_shape());
-  Table table({"Photo", "Person", "Probability"});
-  for (const std::string& input : options.inputs) {
-    const Tensor<float> scores = net.predict(prepare(lamina::read_image(input), net.input_shape()));
-    const float* best = std::max_element(scores.begin(), scores.end());
-    table.add({input, names[static_cast<std::size_t>(best - scores.begin())],
-               fixed(100 / (scores.array() - *best).exp().sum()) + '%'});
-  }
-  std::cout << table;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   Options options;
   return options.run(
-      argc, argv, [&] { train(options); }, [&] { predict(options); });
+      argc, argv, [&] { train(options); }, [&] { std::cout << classify(options.model, options.inputs, prepare); });
 }

@@ -6,18 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "common/classify.hpp"
 #include "image_classifier/training.hpp"
 
 namespace examples::image_classifier {
-
-struct Answer {
-  explicit Answer(TensorView<const float> scores)
-      : label(static_cast<int>(std::max_element(scores.begin(), scores.end()) - scores.begin())),
-        probability(1 / (scores.array() - scores[label]).exp().sum()) {}
-
-  int label;
-  double probability;
-};
 
 inline void show_curves(Report& report, const History& history) {
   Chart loss{"Loss", {.label = "epoch"}, {.label = "cross-entropy"}, {{"training", {}, {}}, {"validation", {}, {}}}};

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/classify.hpp"
 #include "common/command_line.hpp"
 #include "image_classifier/findings.hpp"
 #include "image_classifier/variants.hpp"
@@ -48,15 +49,6 @@ struct Options : CommandLine {
   Index limit = 0;
   Settings settings;
 };
-
-void require_classifier(const Net& net, std::size_t classes) {
-  const Shape& input = net.input_shape();
-  require(input.rank() == 3 && (input[2] == 1 || input[2] == 3),
-          "expected a net whose input is [height, width, 1 or 3], found ", input);
-  require(net.output_shape() == Shape{classes}, "expected a net with an output for each of ", classes,
-          " classes, found outputs of shape ", net.output_shape());
-  require(net.layers().back()->type() != "softmax", "the loss takes logits, so leave out the final softmax");
-}
 
 Net described_net(const std::string& path, std::size_t classes, std::uint64_t seed) {
   return lamina::detail::naming(path, [&] {
@@ -115,26 +107,10 @@ void train(const Options& options) {
   report.write(options.out);
 }
 
-void predict(const Options& options) {
-  const Net net = load(options.model);
-  const auto classes = lamina::detail::naming(options.model, [&] {
-    auto names = note<std::vector<std::string>>(net, "classes");
-    require_classifier(net, names.size());
-    return names;
-  });
-  Table table({"Image", "Class", "Probability"});
-  for (const std::string& input : options.inputs) {
-    const Tensor<float> scores = net.predict(prepare(read_image(input), net.input_shape()));
-    const Answer answer(scores);
-    table.add({input, classes[static_cast<std::size_t>(answer.label)], fixed(100 * answer.probability) + '%'});
-  }
-  std::cout << table;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   Options options;
   return options.run(
-      argc, argv, [&] { train(options); }, [&] { predict(options); });
+      argc, argv, [&] { train(options); }, [&] { std::cout << classify(options.model, options.inputs, prepare); });
 }
