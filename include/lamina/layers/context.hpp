@@ -38,6 +38,7 @@ struct PassState {
   bool keeps = false;    // a backward pass may follow
   bool updates = false;  // the pass lasts until the weights have been updated
   bool curvature = false;
+  Index team = 0;
   const Visitor<T>* visitor = nullptr;
   std::span<const Carried<T>> carried;
 };

@@ -11,6 +11,7 @@
 #include "lamina/model/features.hpp"
 #include "lamina/model/network.hpp"
 #include "lamina/model/pass.hpp"
+#include "lamina/model/prediction.hpp"
 #include "lamina/model/summary.hpp"
 
 namespace lamina {
@@ -121,13 +122,7 @@ class Model {
   void predict(const TensorArgument<T>& inputs, TensorView<T> outputs) const {
     const Shape shape = network_->output_shape(inputs.shape());
     require(outputs.shape() == shape, "predict: expected outputs of shape ", shape, ", found ", outputs.shape());
-    detail::Run<T> run(*network_, {});
-    const Index parts = network_->parts_for(inputs.shape());
-    if (parts == 1) return run.forward(inputs, outputs);
-    for (Index part = 0; part < parts; ++part) {
-      const kernels::Range own = kernels::share(shape[0], parts, part);
-      run.forward(inputs.slice(own.first, own.size()), outputs.slice(own.first, own.size()));
-    }
+    detail::predict<T>(*network_, inputs, outputs);
   }
 
   /// The output of one layer, at any depth, in the prediction of a batch or of one sample. Inside an EachFrame, each

@@ -25,15 +25,19 @@ class PassPool {
   };
   using Loan = std::unique_ptr<PassState<T>, Return>;
 
-  Loan lend() {
+  /// A team gets the states that it had before, whose memory fits its work whichever thread it runs on.
+  Loan lend(Index team) {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) {
-      idle_.reserve(++made_);
-      return Loan(new PassState<T>, Return{this});
+    for (std::size_t i = idle_.size(); i-- > 0;) {
+      if (idle_[i]->team != team) continue;
+      Loan loan(idle_[i].release(), Return{this});
+      idle_.erase(idle_.begin() + static_cast<std::ptrdiff_t>(i));
+      return loan;
     }
-    Loan loan(idle_.back().release(), Return{this});
-    idle_.pop_back();
-    return loan;
+    idle_.reserve(++made_);
+    auto* state = new PassState<T>;
+    state->team = team;
+    return Loan(state, Return{this});
   }
 
  private:
@@ -58,6 +62,8 @@ struct Network {
   std::vector<Named<Parameter<T>>> parameters;
   std::vector<Named<Buffer<T>>> buffers;
   Index widest = 0;             // values per sample in the largest activation between top-level layers
+  Index widest_channels = 0;    // of that activation, unless it is the input
+  Index flow = 0;               // values per sample in all of them
   std::uint64_t structure = 0;  // counts the changes to the list of layers
   PassPool<T> passes;
 
@@ -69,12 +75,15 @@ struct Network {
     buffers.clear();
     std::set<std::string> paths;
     output = input;
-    widest = input.elements();
+    widest = flow = input.elements();
+    widest_channels = 0;
     for (std::size_t top = 0; top < root.layers().size(); ++top) {
       AnyLayer<T>& layer = root.layers()[top];
       index({&layer, top}, paths);
       output = layer.output_shape(output);
+      if (output.elements() > widest) widest_channels = output.back();
       widest = std::max(widest, output.elements());
+      flow += output.elements();
     }
     ++structure;
   }
@@ -143,6 +152,7 @@ struct RunOptions {
   Random random{};
   std::span<const int> groups{};
   const Visitor<T>* visitor = nullptr;
+  Index team = 0;  ///< among those that share one batch
 };
 
 /// One forward pass and any backward passes through it. Inputs, outputs and groups stay the caller's, and must last.
@@ -151,7 +161,7 @@ class Run {
  public:
   Run(Network<T>& network, const RunOptions<T>& options)
       : network_(&network),
-        state_(network.passes.lend()),
+        state_(network.passes.lend(options.team)),
         context_(*state_, options.mode, options.random, options.groups) {
     state_->kept.reset();
     state_->workspace.scratch.reset();
