@@ -7,7 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../.build/common.sh"
 flags=(-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
   -I "$root/include" -I "$root/tests" -I "$root/examples" -I "$root/bench"
   -isystem /usr/include/eigen3 -isystem /usr/include/stb
-  "-DLAMINA_TEST_DATA=\"$root/tests/data\"" "-DLAMINA_WORKLOADS=\"$root/bench/workloads\"")
+  "-DLAMINA_TEST_DATA=\"$root/tests/data\"" "-DLAMINA_WORKLOADS=\"$root/bench/workloads\""
+  "-DLAMINA_LAYER_ROWS=\"$root/bench/layers\"")
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
