@@ -25,6 +25,16 @@ struct ColumnMap {
   T* weight;
 };
 
+template <class T>
+struct ColumnOperands {
+  const T* x;
+  const T* other;  ///< may be null
+  T* out;
+  bool rectify;
+  bool gate;  ///< by x
+  bool streams;
+};
+
 }  // namespace lamina::kernels
 
 #define LAMINA_LEAVES "lamina/kernels/simd/batch_norm.inl"
@@ -119,12 +129,10 @@ class BatchNormPasses {
 
   void apply(const T* x, const T* other, T* out, bool rectify, bool gate) const {
     for (T* values : {map_.centre, map_.slope, map_.intercept, map_.weight}) repeat(values);
-    run_ranges(workspace_, rows_ * channels_, width_, rows_ * channels_ / 8, [&](Range own) {
-      dispatch<T>([&](auto target) {
-        map_columns(target, own.size(), width_, map_, x + own.first, other == nullptr ? nullptr : other + own.first,
-                    out + own.first, rectify, gate);
-      });
-    });
+    const Index count = rows_ * channels_;
+    const ColumnOperands<T> operands{x, other, out, rectify, gate, workspace_.streams<T>(count, width_)};
+    run_ranges(workspace_, count, width_, count / 8,
+               [&](Range own) { dispatch<T>([&](auto target) { map_columns(target, own, width_, map_, operands); }); });
   }
 
   Workspace& workspace_;

@@ -43,6 +43,14 @@ void matmul(Workspace& workspace, const Product<T>& whole, const Epilogue<T>& ep
     block.a += whole.a_rows[rows.first];
     block.b += columns.first * whole.b_columns;
     block.c += position;
+    Lookahead lookahead;
+    if (row_blocks > 4 && column_blocks == 1 && whole.a_depth.stride == 1) {  // a tall A streams from memory
+      lookahead.add(whole.a, whole.a_rows[rows.last], rows.size() * whole.a_rows.stride);
+      for (const T* next : {static_cast<const T*>(whole.c), epilogue.gate, epilogue.addend}) {
+        lookahead.add(next, whole.c_rows[rows.last], rows.size() * whole.c_rows.stride);
+      }
+      block.lookahead = lookahead.over(rows.size() * whole.depth * vectors);
+    }
     multiply(block, epilogue.from(position, columns.first));
   });
 }

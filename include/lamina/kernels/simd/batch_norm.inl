@@ -28,20 +28,28 @@ inline void sum_about_centre(Target /*target*/, Index count, Index width, const 
   }
 }
 
-inline void map_columns(Target /*target*/, Index count, Index width, const ColumnMap<Real> map, const Real* x,
-                        const Real* other, Real* out, bool rectify, bool gate) {
-  for (Index first = 0; first < count; first += width) {
-    const Index columns = std::min(width, count - first);
-    for (Index j = 0; j < columns; j += lanes) {
-      const Part part = first_lanes(columns - j);
-      prefetch(out + first + j, 4096);
-      const Vec input = load(x + first + j, part);
-      Vec result =
-          multiply_add(input - load(map.centre + j, part), load(map.slope + j, part), load(map.intercept + j, part));
-      if (other != nullptr) result = multiply_add(load(other + first + j, part), load(map.weight + j, part), result);
-      store(out + first + j, rectify ? rectified(result) : gate ? gated(result, input) : result, part);
-    }
+/// Column j of the line that starts at `first`.
+LAMINA_INLINE void map_vector(const ColumnMap<Real>& map, const ColumnOperands<Real>& op, Index first, Index j,
+                              auto part) {
+  const Vec input = load_flowing(op.x + first + j, part);
+  Vec result =
+      multiply_add(input - load(map.centre + j, part), load(map.slope + j, part), load(map.intercept + j, part));
+  if (op.other != nullptr)
+    result = multiply_add(load_flowing(op.other + first + j, part), load(map.weight + j, part), result);
+  if (!op.streams) prefetch(op.out + first + j, 4096);
+  store_flowing(op.out + first + j, op.rectify ? rectified(result) : op.gate ? gated(result, input) : result, part);
+}
+
+inline void map_columns(Target /*target*/, Range values, Index width, const ColumnMap<Real> map,
+                        const ColumnOperands<Real> op) {
+  const Flow flow = start_flow(op.streams);
+  for (Index first = values.first; first < values.last; first += width) {
+    const Index columns = std::min(width, values.last - first);
+    Index j = 0;
+    for (; j + lanes <= columns; j += lanes) map_vector(map, op, first, j, flow);
+    if (j < columns) map_vector(map, op, first, j, first_lanes(columns - j));
   }
+  end_flow(flow);
 }
 
 LAMINA_INLINE Vec inverse_deviation(const Normalisation<Real>& norm, Index channel, Part part) {
