@@ -25,6 +25,18 @@ if(LAMINA_IO)
   target_link_libraries(lamina_io INTERFACE lamina::lamina nlohmann_json::nlohmann_json stb::headers)
 endif()
 
+# In place of the two above: the same, with the costly templates compiled once for all of a project's source files.
+file(GLOB precompiled_sources include/lamina/precompiled/*.cpp)
+if(NOT LAMINA_IO)
+  list(FILTER precompiled_sources EXCLUDE REGEX "/io\\.cpp$")
+endif()
+add_library(lamina_objects OBJECT EXCLUDE_FROM_ALL ${precompiled_sources})
+target_link_libraries(lamina_objects PUBLIC $<IF:$<BOOL:${LAMINA_IO}>,lamina_io,lamina>)
+target_compile_definitions(lamina_objects PUBLIC LAMINA_PRECOMPILED)
+add_library(lamina_precompiled STATIC EXCLUDE_FROM_ALL)
+add_library(lamina::precompiled ALIAS lamina_precompiled)
+target_link_libraries(lamina_precompiled PUBLIC lamina_objects)
+
 if(LAMINA_BUILD_TESTS OR LAMINA_BUILD_EXAMPLES OR LAMINA_BUILD_BENCH)
   include(.build/programs.cmake)
 endif()

@@ -17,5 +17,23 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
                                                   $<$<BOOL:${LAMINA_WERROR}>:-Werror>)
 endif()
 
+target_link_libraries(lamina_objects PRIVATE lamina_program)
+set_target_properties(lamina_objects PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+                                                EXPORT_COMPILE_COMMANDS ON)
+
+# lamina_add_program(NAME SOURCES...): a program on the precompiled library. Its sources form the target NAME_files.
+# They are mostly assertions, text and command lines, which are slow to optimise and gain nothing by it. The linker keeps
+# the first copy of an inline function, so the library runs as users compile it.
+set(LAMINA_PROGRAM_OPTIMISATION -O1 CACHE STRING "For the tests' and examples' own files, unless there is a build type")
+add_library(lamina_light INTERFACE)  # a target, so that its option follows lamina_program's
+target_compile_options(lamina_light INTERFACE
+                       $<$<AND:$<CONFIG:>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:${LAMINA_PROGRAM_OPTIMISATION}>)
+function(lamina_add_program name)
+  add_library(${name}_files OBJECT ${ARGN})
+  target_link_libraries(${name}_files PUBLIC lamina_program lamina_light lamina_objects)
+  add_executable(${name} $<TARGET_OBJECTS:lamina_objects> $<TARGET_OBJECTS:${name}_files>)
+  target_link_libraries(${name} PRIVATE lamina_program)
+endfunction()
+
 # A source file option, for code whose speed does not matter or that must stay out of line.
 set(LAMINA_NO_OPTIMISATION $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)

@@ -13,6 +13,6 @@ file(CONFIGURE OUTPUT extending.cpp CONTENT "@program@" @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/extending.cpp PROPERTIES COMPILE_OPTIONS
                                                                                  ${LAMINA_NO_OPTIMISATION})
 add_executable(extending ${CMAKE_CURRENT_BINARY_DIR}/extending.cpp)
-target_link_libraries(extending PRIVATE lamina_program)
+target_link_libraries(extending PRIVATE lamina_program lamina::precompiled)
 add_test(NAME extending COMMAND extending)
 set_tests_properties(extending PROPERTIES PASS_REGULAR_EXPRESSION "^gradients agree.*loss after loading: 0\\.00")

@@ -11,3 +11,7 @@
 #include "lamina/io/safetensors.hpp"
 #include "lamina/io/weights.hpp"
 #include "lamina/lamina.hpp"
+
+#ifdef LAMINA_PRECOMPILED
+#include "lamina/precompiled/io_instances.hpp"
+#endif

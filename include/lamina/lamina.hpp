@@ -1,34 +1,7 @@
 // Lamina: layers, models and training. It needs Eigen alone. For files and images, add lamina/io.hpp.
 #pragma once
 
-#include "lamina/layers/activations.hpp"
-#include "lamina/layers/adaptive_pool.hpp"
-#include "lamina/layers/batch_norm.hpp"
-#include "lamina/layers/blocks.hpp"
-#include "lamina/layers/branches.hpp"
-#include "lamina/layers/conv.hpp"
-#include "lamina/layers/conv_transpose.hpp"
-#include "lamina/layers/dense.hpp"
-#include "lamina/layers/dropout.hpp"
-#include "lamina/layers/each_frame.hpp"
-#include "lamina/layers/flatten.hpp"
-#include "lamina/layers/hidden_state_conv.hpp"
-#include "lamina/layers/layer_norm.hpp"
-#include "lamina/layers/local_response_norm.hpp"
-#include "lamina/layers/maxout.hpp"
-#include "lamina/layers/noisy_dense.hpp"
-#include "lamina/layers/pool.hpp"
-#include "lamina/layers/prelu.hpp"
-#include "lamina/layers/random_pool.hpp"
-#include "lamina/layers/recurrent.hpp"
-#include "lamina/layers/reshape.hpp"
-#include "lamina/layers/sequence.hpp"
-#include "lamina/layers/slice.hpp"
-#include "lamina/layers/spectral_pool.hpp"
-#include "lamina/layers/standardize.hpp"
-#include "lamina/layers/subsample.hpp"
-#include "lamina/layers/tiled_conv.hpp"
-#include "lamina/layers/upsample.hpp"
+#include "lamina/layers/catalogue.hpp"
 #include "lamina/model/ensemble.hpp"
 #include "lamina/model/model.hpp"
 #include "lamina/model/stream.hpp"
@@ -48,3 +21,7 @@
 #include "lamina/train/trainer.hpp"
 #include "lamina/train/triplet.hpp"
 #include "lamina/train/weighted_sum.hpp"
+
+#ifdef LAMINA_PRECOMPILED
+#include "lamina/precompiled/instances.hpp"
+#endif

@@ -1,7 +1,7 @@
 # Programs of several translation units. Unoptimised, so that inline functions stay out of line and the linker has to
 # choose among their copies.
 include(CheckCXXSourceRuns)
-set_source_files_properties(maker.cpp user.cpp own_stb.cpp core_only.cpp
+set_source_files_properties(maker.cpp user.cpp own_stb.cpp core_only.cpp lanes.cpp
                             PROPERTIES COMPILE_OPTIONS ${LAMINA_NO_OPTIMISATION})
 
 function(lamina_link_unit name source)
@@ -45,3 +45,15 @@ if(LAMINA_CPU_HAS_AVX2)
   lamina_link_test(baseline_then_avx2 maker avx2_user own_stb)
   lamina_link_test(avx2_then_baseline avx2_user maker own_stb)
 endif()
+
+# The kernels with one lane give the results of those with vectors.
+foreach(kind vector plain)
+  add_executable(${kind}_lanes lanes.cpp)
+  target_link_libraries(${kind}_lanes PRIVATE lamina_program)
+  target_compile_definitions(${kind}_lanes PRIVATE LAMINA_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  add_test(NAME link.${kind}_lanes COMMAND ${kind}_lanes)
+endforeach()
+target_link_libraries(vector_lanes PRIVATE lamina::precompiled)
+target_compile_definitions(plain_lanes PRIVATE LAMINA_PLAIN_LANES)
+set_tests_properties(link.vector_lanes PROPERTIES LABELS link FIXTURES_SETUP lanes)
+set_tests_properties(link.plain_lanes PROPERTIES LABELS link FIXTURES_REQUIRED lanes)

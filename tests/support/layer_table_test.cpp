@@ -1,4 +1,4 @@
-// The checks that every row of the table goes through. Only this file compiles the catalogue in both scalar types.
+// The checks that every row of the table goes through.
 #include "support/layer_table.hpp"
 
 #include <fstream>

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lamina/io/catalogue.hpp"
 #include "lamina/io/json.hpp"
 #include "lamina/layers/any_layer.hpp"
+#include "lamina/layers/catalogue.hpp"
 
 namespace lamina {
 
@@ -19,7 +19,7 @@ namespace lamina {
 template <Scalar T = float>
 class Registry {
  public:
-  Registry() { detail::add_catalogue(*this); }
+  Registry();
 
   /// A layer class that computes in T.
   template <LayerType Class>
@@ -27,7 +27,7 @@ class Registry {
     static_assert(std::same_as<typename Class::scalar_type, T>,
                   "lamina: the layer's scalar type is not the registry's");
     static_assert(std::default_initializable<Class>, "lamina: a layer that is loaded needs a default constructor");
-    return insert(Class().type(), [](int /*axes*/) { return AnyLayer<T>(Class()); });
+    return insert(made<Class>()->type(), [](int /*axes*/) { return made<Class>(); });
   }
 
   /// A template on the scalar type.
@@ -39,12 +39,12 @@ class Registry {
   /// A template on the spatial rank, which follows from the input, and the scalar type.
   template <template <int, class> class Template>
   Registry& add() {
-    return insert(Template<1, T>().type(), [](int axes) -> AnyLayer<T> {
+    return insert(made<Template<1, T>>()->type(), [](int axes) -> AnyLayer<T> {
       require(axes >= 2 && axes <= 4, "expected samples with 1 to 3 spatial axes and then channels, found ", axes,
               axes == 1 ? " axis" : " axes", " in all");
-      if (axes == 2) return Template<1, T>();
-      if (axes == 3) return Template<2, T>();
-      return Template<3, T>();
+      if (axes == 2) return made<Template<1, T>>();
+      if (axes == 3) return made<Template<2, T>>();
+      return made<Template<3, T>>();
     });
   }
 
@@ -69,12 +69,29 @@ class Registry {
  private:
   using Maker = AnyLayer<T> (*)(int axes);
 
-  Registry& insert(std::string_view type, Maker maker) {
+  template <class Class>
+  static AnyLayer<T> made() {
+    constexpr int place = detail::place_in<Class>(detail::OwnClasses<T>());
+    if constexpr (place == 0) {
+      return AnyLayer<T>(Class());
+    } else {
+      return AnyLayer<T>(detail::own_layer<T>(place));
+    }
+  }
+
+  [[gnu::noinline]] Registry& insert(std::string_view type, Maker maker) {
     makers_[std::string(type)] = maker;
     return *this;
   }
 
   std::map<std::string, Maker> makers_;
 };
+
+template <Scalar T>
+Registry<T>::Registry() {
+#define LAMINA_ADD(Name) add<Name>();
+  LAMINA_LAYER_CLASSES(LAMINA_ADD, LAMINA_ADD)
+#undef LAMINA_ADD
+}
 
 }  // namespace lamina

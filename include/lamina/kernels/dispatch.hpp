@@ -32,7 +32,9 @@
 
 #ifdef __GNUC__
 #define LAMINA_INLINE __attribute__((always_inline)) inline
+#ifndef LAMINA_UNROLL  // builds with sanitizers define it as nothing, which shortens them
 #define LAMINA_UNROLL _Pragma("GCC unroll 32")
+#endif
 #define LAMINA_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 #else
 #define LAMINA_INLINE inline

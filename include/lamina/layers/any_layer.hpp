@@ -1,6 +1,7 @@
 // AnyLayer: a layer of any class as a value, and the one way in which containers and models call a layer.
 #pragma once
 
+#include <algorithm>
 #include <list>
 #include <memory>
 #include <utility>
@@ -140,9 +141,10 @@ class AnyLayer {
     }
   }
 
-  /// An unbuilt layer with the same options and inner layers, in the other scalar type.
-  AnyLayer<typename Layer<T>::OtherScalar> twin() const {
-    auto other = layer_->twin();
+  /// An unbuilt layer with the same options and inner layers, in the other scalar type. `make` is detail::twin_of.
+  template <class Make>
+  AnyLayer<typename Layer<T>::OtherScalar> twin(const Make& make) const {
+    auto other = make(*layer_);
     require(other != nullptr, "layer ", layer_->path(), " (", layer_->type(),
             ") cannot change its scalar type: ", "its class is not a template on it");
     other->set_name(layer_->name());
@@ -152,7 +154,7 @@ class AnyLayer {
     for (std::size_t i = 0; i < from.options.size(); ++i) to.options[i].set(from.options[i].get());
     if (from.children() != nullptr) {
       to.children()->clear();
-      for (const AnyLayer& child : *from.children()) to.children()->push_back(child.twin());
+      for (const AnyLayer& child : *from.children()) to.children()->push_back(child.twin(make));
     }
     return AnyLayer<typename Layer<T>::OtherScalar>(std::move(other));
   }
@@ -172,7 +174,7 @@ class AnyLayer {
     if (traits_.curvature != Curvature::linear) return layer_->backward(pass, context);
 
     const TensorView<T> squares = context.scratch(pass.input.shape());
-    squares.array() = pass.input.array().square();
+    std::transform(pass.input.begin(), pass.input.end(), squares.begin(), [](T x) { return x * x; });
     pass.input = squares;
     std::list<typename Stored<T>::Squared> weights;
     for (const auto& named : layer_->fields().parameters) weights.emplace_back(*named.item);

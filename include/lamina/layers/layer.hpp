@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "lamina/layers/classes.hpp"
 #include "lamina/layers/context.hpp"
 #include "lamina/layers/fields.hpp"
 #include "lamina/layers/init.hpp"
@@ -86,8 +87,12 @@ class Layer {
   }
 
   virtual std::unique_ptr<Layer> clone() const = 0;
-  /// A default-constructed layer of the same kind in the other scalar type; null if there is no such class.
-  virtual std::unique_ptr<Layer<OtherScalar>> twin() const = 0;
+  /// A default-constructed layer of the same class; null if there is no such constructor.
+  virtual std::unique_ptr<Layer> with_defaults() const = 0;
+  /// For detail::twin_of: the class's place among Lamina's own, or else 0 and a way to its other scalar type. What a
+  /// virtual function names is compiled into every program that has the layer, so Lamina's own name no twin.
+  virtual int own_place() const = 0;
+  virtual std::unique_ptr<Layer<OtherScalar>> foreign_twin() const = 0;
 
   /// Empty unless the user gave one.
   const std::string& name() const { return name_; }
@@ -159,15 +164,28 @@ class LayerOf : public Layer<T> {
     return std::unique_ptr<Layer<T>>(new Derived(static_cast<const Derived&>(*this)));
   }
 
-  [[gnu::cold]] std::unique_ptr<Layer<typename Layer<T>::OtherScalar>> twin() const final {
+  [[gnu::cold]] std::unique_ptr<Layer<T>> with_defaults() const final {
+    if constexpr (std::default_initializable<Derived>) {
+      return std::unique_ptr<Layer<T>>(new Derived());
+    } else {
+      return nullptr;
+    }
+  }
+
+  int own_place() const final { return place; }
+
+  [[gnu::cold]] std::unique_ptr<Layer<typename Layer<T>::OtherScalar>> foreign_twin() const final {
     using Other = typename Layer<T>::OtherScalar;
     using Twin = typename detail::LayerClass<Derived>::template With<Other>;
-    if constexpr (std::is_void_v<Twin>) {
+    if constexpr (place != 0 || std::is_void_v<Twin>) {
       return nullptr;
     } else {
       return std::unique_ptr<Layer<Other>>(new Twin());
     }
   }
+
+ private:
+  static constexpr int place = detail::place_in<Derived>(detail::OwnClasses<T>());
 };
 
 /// Any layer class, whatever its scalar type.

@@ -32,7 +32,7 @@ class Stored {
   class Squared {
    public:
     explicit Squared(Stored& stored) : stored_(stored), original_(stored.values_) {
-      stored.edit().array() *= original_.array();
+      std::transform(original_.begin(), original_.end(), stored.edit().data(), [](T x) { return x * x; });
     }
     Squared(const Squared&) = delete;
     Squared& operator=(const Squared&) = delete;

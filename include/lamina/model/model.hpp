@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lamina/layers/catalogue.hpp"
 #include "lamina/model/features.hpp"
 #include "lamina/model/network.hpp"
 #include "lamina/model/pass.hpp"
@@ -200,7 +201,7 @@ class Model {
       return *this;
     } else {
       std::vector<AnyLayer<U>> twins;
-      for (const AnyLayer<T>& layer : layers()) twins.push_back(layer.twin());
+      for (const AnyLayer<T>& layer : layers()) twins.push_back(layer.twin(detail::twin_of<T>));
       Model<U> result(input_shape(), {.seed = seed_, .blank = true}, std::move(twins));
       result.copy_weights_from(*this);
       result.notes() = notes_;

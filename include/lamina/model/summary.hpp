@@ -23,13 +23,13 @@ inline std::string grouped_digits(Index number) {
 
 template <Scalar T>
 std::string options_that_differ(Layer<T>& layer) {
-  const auto twin = layer.twin();
+  const auto plain = layer.with_defaults();
   const std::vector<Option> options = layer.fields().options;
-  const std::vector<Option> defaults = twin ? twin->fields().options : std::vector<Option>();
+  const std::vector<Option> defaults = plain ? plain->fields().options : std::vector<Option>();
   std::string result;
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string value = text(options[i].get());
-    if (options[i].required() || !twin || value != text(defaults[i].get()))
+    if (options[i].required() || !plain || value != text(defaults[i].get()))
       result += text(' ', options[i].key(), '=', value);
   }
   return result;

@@ -150,7 +150,8 @@ GradientCheck check_gradients(const Model<T>& model, const Loss& loss,
                               const GradientCheckOptions& options = {}) {
   if constexpr (std::same_as<T, float> && LossFor<Loss, double>) {
     const auto& layers = model.network().layers;
-    if (std::all_of(layers.begin(), layers.end(), [](const Layer<T>* layer) { return layer->twin() != nullptr; })) {
+    if (std::all_of(layers.begin(), layers.end(),
+                    [](const Layer<T>* layer) { return detail::twin_of(*layer) != nullptr; })) {
       const Tensor<double> values = targets.values().template cast<double>();
       return check_gradients(model.template cast<double>(), loss, inputs.template cast<double>(),
                              Targets<double>(targets.labels(), values), options);

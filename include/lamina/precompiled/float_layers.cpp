@@ -1,0 +1,13 @@
+// Lamina's own layers in float.
+#include "lamina/precompiled/instances.hpp"
+
+namespace lamina {
+
+#define LAMINA_PLAIN(Name) template class Name<float>;  // NOLINT(bugprone-macro-parentheses)
+#define LAMINA_RANKED(Name) LAMINA_RANKS(, Name, float)
+LAMINA_LAYER_CLASSES(LAMINA_PLAIN, LAMINA_RANKED)
+#undef LAMINA_PLAIN
+#undef LAMINA_RANKED
+LAMINA_CATALOGUE_INSTANCES(, float)
+
+}  // namespace lamina
