@@ -51,8 +51,8 @@ class GroupMeans {
 
 /// A measured drift d is a steady trend plus the noise of two means. These are sums over the identities.
 struct DriftEvidence {
-  double energy = 0;                  ///< |d|²
-  std::optional<double> noise{};      ///< the part of it that the scatter within the two steps explains
+  double energy = 0;  ///< |d|²
+  double noise = -1;  ///< the part of it that the scatter within the steps explains; negative if unknown
   std::optional<double> agreement{};  ///< the cosine between d and the previous step's d
 
   /// |trend| / |noise|: following d that far adds as much noise as one step has trend.
@@ -61,8 +61,8 @@ struct DriftEvidence {
   /// each step's photos share a pose or light. Then the cosine does: it is (trend² - noise² / 2) / |d|².
   double reach(double limit) const {
     double trend_share = 0;
-    if (noise && agreement.value_or(1) > 0) {
-      trend_share = energy > 0 ? 1 - *noise / energy : 0;
+    if (noise >= 0 && agreement.value_or(1) > 0) {
+      trend_share = energy > 0 ? 1 - noise / energy : 0;
     } else if (agreement) {
       trend_share = (2 * *agreement + 1) / 3;
     }
