@@ -50,7 +50,7 @@ TEST_CASE("a description reads the same however an editor saved it", "[io][descr
 
 TEST_CASE("a faulty layer is refused with its position and the cause", "[io][description]") {
   const auto [layer, place, cause] = GENERATE(table<std::string, std::string, std::string>(
-      {{R"({"type": "Dense"})", "layer 1 (Dense): unknown layer type", "dense, dropout, "},
+      {{R"({"type": "Dense"})", "layer 1 (Dense): unknown layer type", "dense, drop_connect, dropout, "},
        {R"({"type": "conv", "filters": 2, "size": 3})", "layer 1 (conv): unknown option \"size\"", "kernel, stride"},
        {R"({"type": "dense"})", "layer 1 (dense)", "\"units\" is missing"},
        {R"({"type": "dense", "units": 2.5, "name": "top"})", "layer top (dense): units", "found 2.5"},
