@@ -173,10 +173,7 @@ class Model {
   }
 
   /// The bytes that the model holds for a pass's activations and scratch space, as the largest pass so far needed them.
-  Index working_bytes() const {
-    const auto state = network_->passes.lend();
-    return state->kept.capacity() + state->workspace.scratch.capacity();
-  }
+  Index working_bytes() const { return network_->passes.idle_bytes(); }
 
   /// Forgets the backward passes since the last update: their gradients, and their changes to buffers.
   void clear_gradients() {

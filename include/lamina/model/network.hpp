@@ -40,6 +40,14 @@ class PassPool {
     return Loan(state, Return{this});
   }
 
+  /// The memory of the states that are not on loan.
+  Index idle_bytes() {
+    const std::lock_guard lock(mutex_);
+    Index bytes = 0;
+    for (const auto& state : idle_) bytes += state->kept.capacity() + state->workspace.scratch.capacity();
+    return bytes;
+  }
+
  private:
   std::mutex mutex_;
   std::vector<std::unique_ptr<PassState<T>>> idle_;
