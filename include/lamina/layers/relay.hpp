@@ -22,8 +22,8 @@ class Relay {
 
   explicit operator bool() const { return samples_ > 0; }
 
-  void forward(const AnyLayer<T>& first, const AnyLayer<T>& second, TensorView<const T> input, TensorView<T> output,
-               const Context<T>& first_context, const Context<T>& second_context) {
+  [[gnu::cold]] void forward(const AnyLayer<T>& first, const AnyLayer<T>& second, TensorView<const T> input,
+                             TensorView<T> output, const Context<T>& first_context, const Context<T>& second_context) {
     const Arena::Scope scope(first_context.workspace().scratch);
     saved_ = second_context.template keep<Context<T>>(divide_up(between_[0], samples_));
     T* between = first_context.scratch(between_.with(0, samples_).elements());
@@ -35,8 +35,8 @@ class Relay {
     }
   }
 
-  void backward(AnyLayer<T>& first, AnyLayer<T>& second, const Backward<T>& pass, const Context<T>& first_context,
-                const Context<T>& second_context) const {
+  [[gnu::cold]] void backward(AnyLayer<T>& first, AnyLayer<T>& second, const Backward<T>& pass,
+                              const Context<T>& first_context, const Context<T>& second_context) const {
     const Arena::Scope scope(first_context.workspace().scratch);
     T* between = first_context.scratch(between_.with(0, samples_).elements());
     for (Index start = 0; start < between_[0]; start += samples_) {

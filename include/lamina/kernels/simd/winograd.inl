@@ -81,26 +81,47 @@ struct Combination {
   }
 };
 
+/// Whether a half-transformed tile stays in registers. Only then does unrolling the loops over its lines pay.
+template <class Down, class Across>
+inline constexpr bool fits_registers = Down::out* Across::in <= 9 * Target::tile_vectors;
+
+template <class Down>
+LAMINA_INLINE void spread_column(const Real* tensor, const winograd::Tile& tile, const winograd::Tiles& steps, int j,
+                                 Part part, Vec* half) {
+  const unsigned present = (tile.columns >> j & 1U) != 0 ? tile.rows : 0;
+  const Index top = tile.offset + j * steps.column_step;
+  Vec column[Down::in];
+  LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) {
+    column[i] = LAMINA_LIKELY(present >> i & 1U) ? load(tensor + (top + i * steps.row_step), part) : Vec{};
+  }
+  Down::apply(column, half);
+}
+
+template <class Across, int Height>
+LAMINA_INLINE void transform_row(const Vec (&half)[Across::in][Height], int i, Vec* result) {
+  Vec row[Across::in];
+  LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
+  Across::apply(row, result);
+}
+
+template <class Across, int Height>
+LAMINA_INLINE void spread_row(const Vec (&half)[Across::in][Height], int i, Real*& to, Index point_step) {
+  Vec result[Across::out];
+  transform_row<Across>(half, i, result);
+  LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, to += point_step) store(to, result[j]);
+}
+
 /// One vector of channels of one tile.
 template <class Down, class Across>
 LAMINA_INLINE void spread_tile(const Real* tensor, const winograd::Tile& tile, const winograd::Tiles& steps, Part part,
                                Real* to, Index point_step) {
   Vec half[Across::in][Down::out];
-  LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) {
-    const unsigned present = (tile.columns >> j & 1U) != 0 ? tile.rows : 0;
-    const Index top = tile.offset + j * steps.column_step;
-    Vec column[Down::in];
-    LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) {
-      column[i] = LAMINA_LIKELY(present >> i & 1U) ? load(tensor + (top + i * steps.row_step), part) : Vec{};
-    }
-    Down::apply(column, half[j]);
-  }
-  LAMINA_UNROLL for (int i = 0; i < Down::out; ++i) {
-    Vec row[Across::in];
-    Vec result[Across::out];
-    LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
-    Across::apply(row, result);
-    LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, to += point_step) store(to, result[j]);
+  if constexpr (fits_registers<Down, Across>) {
+    LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) spread_column<Down>(tensor, tile, steps, j, part, half[j]);
+    LAMINA_UNROLL for (int i = 0; i < Down::out; ++i) spread_row<Across>(half, i, to, point_step);
+  } else {
+    for (int j = 0; j < Across::in; ++j) spread_column<Down>(tensor, tile, steps, j, part, half[j]);
+    for (int i = 0; i < Down::out; ++i) spread_row<Across>(half, i, to, point_step);
   }
 }
 
@@ -125,16 +146,14 @@ template <class Down, class Across>
 LAMINA_INLINE void collect_tile(const Real* from, Index point_step, const winograd::Tile& tile,
                                 const winograd::Tiles& steps, Real* tensor, const Finish& finish) {
   Vec half[Across::in][Down::out];
-  LAMINA_UNROLL for (int j = 0; j < Across::in; ++j, from += point_step) {
+  for (int j = 0; j < Across::in; ++j, from += point_step) {
     Vec column[Down::in];
     LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) column[i] = load(from + i * Across::in * point_step);
     Down::apply(column, half[j]);
   }
   for (int i = 0; i < Down::out && (tile.rows >> i & 1U) != 0; ++i) {
-    Vec row[Across::in];
     Vec result[Across::out];
-    LAMINA_UNROLL for (int j = 0; j < Across::in; ++j) row[j] = half[j][i];
-    Across::apply(row, result);
+    transform_row<Across>(half, i, result);
     Index position = tile.offset + i * steps.row_step;
     LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, position += steps.column_step) {
       if (!LAMINA_LIKELY(tile.columns >> j & 1U)) break;
