@@ -1,7 +1,9 @@
 // Dataset: samples with their targets, read a batch at a time.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -128,14 +130,12 @@ class Dataset {
   template <class Function>
   void for_each_batch(std::span<const Index> samples, Index batch_size, Random random, const Function& function) const {
     for_each_in_parts(samples, batch_size, random, [&](const BatchParts<T>& parts) {
-      for (const Batch<T>& batch : parts) {
-        if constexpr (std::same_as<decltype(function(batch)), bool>) {
-          if (!function(batch)) return false;
-        } else {
-          function(batch);
-        }
+      if constexpr (std::same_as<decltype(function(*parts.begin())), bool>) {
+        return std::ranges::all_of(parts, std::cref(function));
+      } else {
+        for (const Batch<T>& batch : parts) function(batch);
+        return true;
       }
-      return true;
     });
   }
   /// The same for all samples, in order.
