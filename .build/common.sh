@@ -49,7 +49,10 @@ install_for() {
   has ninja || packages+=(ninja-build)
   has "${CXX:-c++}" || packages+=(g++)
   case $1 in
-    TESTS) packages+=(catch2) ;;
+    TESTS)
+      packages+=(catch2)
+      has ffmpeg || packages+=(ffmpeg)
+      ;;
     BENCH) packages+=(libbenchmark-dev) ;;
   esac
   install_packages "${packages[@]}"

@@ -101,6 +101,10 @@ inline std::string label(double x, double y, const char* anchor, const std::stri
               "' dy='.35em'>", escaped(words), "</text>");
 }
 
+inline std::string legend_entry(std::size_t curve, const std::string& name) {
+  return text("<span><i style='background:", colour(curve), "'></i>", escaped(name), "</span>");
+}
+
 inline std::string draw(const Curve& curve, const char* colour, const Scale& x, const Scale& y) {
   lamina::require(curve.x.size() == curve.y.size() && (curve.margin.empty() || curve.margin.size() == curve.y.size()),
                   "curve \"", curve.name, "\" needs as many x as y values and margins");
@@ -145,8 +149,7 @@ inline std::string chart_html(const Chart& chart) {
   std::string legend;
   for (std::size_t i = 0; i < chart.curves.size(); ++i) {
     svg += charts::draw(chart.curves[i], charts::colour(i), x, y);
-    legend +=
-        text("<span><i style='background:", charts::colour(i), "'></i>", escaped(chart.curves[i].name), "</span>");
+    legend += charts::legend_entry(i, chart.curves[i].name);
   }
   return text("<figure><figcaption>", escaped(chart.title), "</figcaption><svg role='img' viewBox='0 0 480 294'>", svg,
               "</svg><div class=legend>", legend, "</div></figure>\n");

@@ -13,6 +13,7 @@
 #include "common/charts.hpp"
 #include "common/table.hpp"
 #include "common/text.hpp"
+#include "common/timeline.hpp"
 #include "lamina/io/file.hpp"
 #include "lamina/io/image.hpp"
 
@@ -63,6 +64,7 @@ class Report {
     paragraph(words);
   }
   void chart(const Chart& chart) { body_ += chart_html(chart); }
+  void timeline(const Timeline& timeline) { body_ += timeline_html(timeline); }
   void confusion(const std::string& title, const std::vector<std::string>& classes, const std::vector<int>& truth,
                  const std::vector<int>& predicted) {
     body_ += confusion_html(title, classes, truth, predicted);
