@@ -8,8 +8,16 @@
 #include "lamina/core/random.hpp"
 #include "lamina/core/tensor.hpp"
 #include "lamina/kernels/dense.hpp"
+#include "lamina/kernels/symmetric.hpp"
+#include "lamina/stats/samples.hpp"
 
 namespace lamina::detail {
+
+/// Samples that are centred at a time.
+inline constexpr Index sample_block = 256;
+
+/// A length for rows that start on cache lines, but not all in the same cache sets.
+inline Index padded(Index columns) { return round_up(columns, 32) + 16; }
 
 /// A B.
 template <class T>
@@ -25,6 +33,48 @@ Tensor<T> times_transposed(kernels::Workspace& workspace, TensorView<const T> a,
   auto c = Tensor<T>::uninitialized({a.shape()[0], b.shape()[0]});
   kernels::dense_input_delta(workspace, {a.shape()[0], b.shape()[0], a.shape()[1]}, a.data(), b.data(), c.data());
   return c;
+}
+
+/// (samples - mean) axesᵀ, then the epilogue's scale and bias.
+template <class T>
+Tensor<T> project(TensorView<const T> samples, const Tensor<T>& mean, const Tensor<T>& axes,
+                  const kernels::Epilogue<T>& epilogue) {
+  const Index count = samples.shape()[0];
+  const Index outputs = axes.shape()[0];
+  auto result = Tensor<T>::uninitialized({count, outputs});
+  kernels::Workspace workspace;
+  Tensor<T> centred;
+  for (Index first = 0; first < count; first += sample_block) {
+    const Index rows = std::min(sample_block, count - first);
+    centre(workspace, samples.slice(first, rows), mean, centred);
+    kernels::dense_input_delta<T>(workspace, {rows, outputs, mean.size()}, centred.data(), axes.data(),
+                                  result.data() + first * outputs, epilogue);
+  }
+  return result;
+}
+
+/// Σ xᵀ x on and below the diagonal, in padded rows, over `count` rows x of `size` values. fill(range, tensor) makes a
+/// block of them at a time.
+template <class T, class Fill>
+Tensor<T> scatter_of(kernels::Workspace& workspace, Index count, Index size, const Fill& fill) {
+  Tensor<T> scatter({size, padded(size)});
+  Tensor<T> block;
+  auto transposed = Tensor<T>::uninitialized({size, sample_block});
+  for (Index first = 0; first < count; first += sample_block) {
+    const Index rows = std::min(sample_block, count - first);
+    fill(kernels::Range{first, first + rows}, block);
+    kernels::transpose(workspace, 1, rows, size, block.data(), transposed.data());
+    kernels::add_gram<T>(workspace, size, rows, {transposed.data(), rows}, {scatter.data(), padded(size)});
+  }
+  return scatter;
+}
+
+/// Settles the sign of each row, which an eigenvector leaves open, by its entry of largest magnitude.
+template <class T>
+void make_largest_positive(Tensor<T>& rows) {
+  for (auto row : rows.matrix().rowwise()) {
+    if (-row.minCoeff() > row.maxCoeff()) row *= -1;
+  }
 }
 
 /// Gram-Schmidt on a few rows. Returns whether every row kept enough of its length to be orthogonal to full precision

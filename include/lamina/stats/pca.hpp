@@ -58,9 +58,7 @@ class PCA {
     } else {
       fit_covariance(fit);
     }
-    for (auto component : components_.matrix().rowwise()) {
-      if (-component.minCoeff() > component.maxCoeff()) component *= -1;
-    }
+    detail::make_largest_positive(components_);
   }
 
   /// The number of features, and of components.
@@ -79,18 +77,8 @@ class PCA {
   /// samples x inputs to samples x outputs.
   Tensor<T> transform(const TensorArgument<T>& data) const {
     const TensorView<const T> samples = detail::as_samples<T>("PCA", data, inputs());
-    const Index count = samples.shape()[0];
-    auto result = Tensor<T>::uninitialized({count, outputs()});
     const Tensor<T> scales(deviations().array().inverse());
-    kernels::Workspace workspace;
-    Tensor<T> centred;
-    for (Index first = 0; first < count; first += block) {
-      const Index rows = std::min(block, count - first);
-      detail::centre(workspace, samples.slice(first, rows), mean_, centred);
-      kernels::dense_input_delta<T>(workspace, {rows, outputs(), inputs()}, centred.data(), components_.data(),
-                                    result.data() + first * outputs(), {.scale = whiten_ ? scales.data() : nullptr});
-    }
-    return result;
+    return detail::project<T>(samples, mean_, components_, {.scale = whiten_ ? scales.data() : nullptr});
   }
 
   /// samples x outputs to samples x inputs: the points of the components' span that have these outputs.
@@ -121,7 +109,6 @@ class PCA {
   }
 
  private:
-  static constexpr Index block = 256;  // samples that are centred at a time
   static constexpr Index oversampling = 10;
   static constexpr Index power_iterations = 7;
 
@@ -144,17 +131,14 @@ class PCA {
     return shorter > 500 && sketch < exact;
   }
 
-  /// Rows are padded to start on cache lines, but not all in the same cache sets.
-  static Index padded(Index columns) { return detail::round_up(columns, 32) + 16; }
-
   /// A Aᵀ, on and below the diagonal.
   static Tensor<T> gram_of(Fit& fit, const Tensor<T>& a) {
     const Index size = a.shape()[0];
     const Index depth = a.shape()[1];
-    Tensor<T> gram({size, padded(size)});
-    for (Index first = 0; first < depth; first += block) {
-      kernels::add_gram<T>(fit.workspace, size, std::min(block, depth - first), {a.data() + first, depth},
-                           {gram.data(), padded(size)});
+    Tensor<T> gram({size, detail::padded(size)});
+    for (Index first = 0; first < depth; first += detail::sample_block) {
+      kernels::add_gram<T>(fit.workspace, size, std::min(detail::sample_block, depth - first),
+                           {a.data() + first, depth}, {gram.data(), detail::padded(size)});
     }
     return gram;
   }
@@ -176,17 +160,10 @@ class PCA {
   }
 
   void fit_covariance(Fit& fit) {
-    const Index count = fit.samples.shape()[0];
-    Tensor<T> scatter({inputs(), padded(inputs())});
-    Tensor<T> centred;
-    auto transposed = Tensor<T>::uninitialized({inputs(), block});
-    for (Index first = 0; first < count; first += block) {
-      const Index rows = std::min(block, count - first);
-      detail::centre(fit.workspace, fit.samples.slice(first, rows), mean_, centred);
-      kernels::transpose(fit.workspace, 1, rows, inputs(), centred.data(), transposed.data());
-      kernels::add_gram<T>(fit.workspace, inputs(), rows, {transposed.data(), rows},
-                           {scatter.data(), padded(inputs())});
-    }
+    const auto fill = [&](kernels::Range own, Tensor<T>& centred) {
+      detail::centre(fit.workspace, fit.samples.slice(own.first, own.size()), mean_, centred);
+    };
+    Tensor<T> scatter = detail::scatter_of<T>(fit.workspace, fit.samples.shape()[0], inputs(), fill);
     const double total = trace_of(scatter);
     components_ = decompose(fit, std::move(scatter), total);
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lamina/core/fitted.hpp"
+#include "lamina/kernels/pointwise.hpp"
 #include "lamina/kernels/rows.hpp"
 
 namespace lamina::detail {
@@ -28,6 +29,12 @@ TensorView<const T> as_samples(std::string_view caller, const TensorView<const T
 
 inline void require_finite_data(std::string_view caller, bool finite) {
   require(finite, caller, ": the data hold an infinity, a NaN, or values too large to square");
+}
+
+template <class T>
+void require_finite_samples(std::string_view caller, const TensorView<const T>& samples) {
+  require(kernels::all_finite(kernels::Workspace(), samples.size(), samples.data()), caller,
+          ": the data hold an infinity or a NaN");
 }
 
 /// The mean of one or more samples. Throws if a value is not finite.
