@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(lamina DESCRIPTION "Neural networks inside a C++ program" LANGUAGES CXX)
 
 option(LAMINA_IO "Provide lamina::io, which needs nlohmann/json and stb" ON)
@@ -14,7 +14,7 @@ lamina_need_eigen()
 add_library(lamina INTERFACE)
 add_library(lamina::lamina ALIAS lamina)
 target_include_directories(lamina INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(lamina INTERFACE cxx_std_20)
+target_compile_features(lamina INTERFACE cxx_std_20)  # GCC 16's default, so that a program needs no flag
 target_link_libraries(lamina INTERFACE Eigen3::Eigen Threads::Threads)
 
 if(LAMINA_IO)

@@ -45,9 +45,7 @@ install_packages() {
 # Installs what one part of the project (EXAMPLES, TESTS or BENCH) needs.
 install_for() {
   local packages=(libeigen3-dev nlohmann-json3-dev libstb-dev libcli11-dev)
-  has cmake || packages+=(cmake)
   has ninja || packages+=(ninja-build)
-  has "${CXX:-c++}" || packages+=(g++)
   case $1 in
     TESTS)
       packages+=(catch2)
@@ -56,7 +54,7 @@ install_for() {
     BENCH) packages+=(libbenchmark-dev) ;;
   esac
   install_packages "${packages[@]}"
-  has cmake || die "CMake 3.21 or later is needed: https://cmake.org/download"
+  has cmake || die "CMake 4.4 or later is needed: https://cmake.org/download"
 }
 
 # configure PART [CMAKE ARGUMENTS]: adds a part to the build directory. Parts that nobody asked for stay off, and so

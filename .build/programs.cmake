@@ -3,7 +3,13 @@ if(NOT LAMINA_IO)
   message(FATAL_ERROR "Lamina's tests, examples and benchmarks need LAMINA_IO=ON")
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Lamina's tests, examples and benchmarks need GCC 16; ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -18,7 +24,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 target_link_libraries(lamina_objects PRIVATE lamina_program)
-set_target_properties(lamina_objects PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+set_target_properties(lamina_objects PROPERTIES CXX_STANDARD 23 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
                                                 EXPORT_COMPILE_COMMANDS ON)
 
 # lamina_add_program(NAME SOURCES...): a program on the precompiled library. Its sources form the target NAME_files.

@@ -17,7 +17,7 @@ namespace examples::cross_age {
 struct Experiment {
   std::string key;
   std::string title;
-  std::vector<double> Scores::*percent;
+  std::vector<double> Scores::* percent;
   int first_step;  ///< the steps whose mean gain is the headline
   int last_step;
   std::vector<std::string> paper;  ///< for each variant, the steps at which the paper has it gain over 10 points
@@ -62,7 +62,7 @@ class Findings {
     std::transform(runs_.begin(), runs_.end(), values.begin(), figure);
     return Spread(values);
   }
-  Spread at(std::size_t variant, std::vector<double> Scores::*figure, std::size_t step) const {
+  Spread at(std::size_t variant, std::vector<double> Scores::* figure, std::size_t step) const {
     return over_runs([&](const Outcome& run) { return (run.scores[variant].*figure)[step]; });
   }
   /// Each run's variant is set against the same run's plain net.
@@ -80,7 +80,7 @@ class Findings {
   static std::string step_name(std::size_t step) { return step == 0 ? "primary" : text(step); }
 
   /// Adds a column per variant and a row per step to the table, and a curve per variant to the chart.
-  Table tabulate(std::vector<double> Scores::*figure, int decimals, Chart& chart) const {
+  Table tabulate(std::vector<double> Scores::* figure, int decimals, Chart& chart) const {
     Table::Row header{"After step"};
     for (const Variant& variant : variants_) {
       header.push_back(variant.name);
@@ -101,7 +101,7 @@ class Findings {
     return table;
   }
 
-  Json by_variant(std::vector<double> Scores::*figure) const {
+  Json by_variant(std::vector<double> Scores::* figure) const {
     Json json;
     for (std::size_t variant = 0; variant < variants_.size(); ++variant) {
       for (const Outcome& run : runs_) json[variants_[variant].name].push_back(run.scores[variant].*figure);
@@ -167,7 +167,7 @@ class Findings {
     Table table({"Start", text("Epochs to a loss of ", goal_loss), "Reached", "Paper"});
     Chart chart{"Training loss in the first repeat", {"epoch"}, {.label = "cross-entropy", .low = 0}};
     Json json;
-    const auto add_start = [&](const char* name, std::vector<double> Outcome::*losses, const char* paper) {
+    const auto add_start = [&](const char* name, std::vector<double> Outcome::* losses, const char* paper) {
       std::vector<double> epochs;
       for (const Outcome& run : runs_) {
         if (const auto count = epochs_to_goal(run.*losses)) epochs.push_back(static_cast<double>(*count));

@@ -196,6 +196,5 @@ int main(int argc, char** argv) {
                               .predict = "Pairs of inputs, such as 0,1"});
   Index runs = 100;
   options.add_count("--runs", runs, "The nets trained for each row of the table");
-  return options.run(
-      argc, argv, [&] { train(options, runs); }, [&] { predict(options); });
+  return options.run(argc, argv, [&] { train(options, runs); }, [&] { predict(options); });
 }

@@ -1,6 +1,7 @@
 # Programs of several translation units. Unoptimised, so that inline functions stay out of line and the linker has to
 # choose among their copies.
 include(CheckCXXSourceRuns)
+set(CMAKE_CXX_STANDARD 20)  # all that the headers may ask for
 set_source_files_properties(maker.cpp user.cpp own_stb.cpp core_only.cpp lanes.cpp
                             PROPERTIES COMPILE_OPTIONS ${LAMINA_NO_OPTIMISATION})
 

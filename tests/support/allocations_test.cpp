@@ -51,7 +51,7 @@ extern "C" void __sanitizer_malloc_hook(const volatile void* /*block*/, std::siz
   return block;
 }
 [[gnu::noinline]] void* operator new(std::size_t size) {
-  return operator new (size, std::align_val_t{alignof(std::max_align_t)});
+  return operator new(size, std::align_val_t{alignof(std::max_align_t)});
 }
 [[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
 [[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }

@@ -42,7 +42,8 @@ class Shape {
     for (const auto size : sizes) push_back(size.value);
   }
   template <class Iterator>
-  requires(!std::integral<Iterator>) Shape(Iterator first, Iterator last) {
+    requires(!std::integral<Iterator>)
+  Shape(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(static_cast<Index>(*first));
   }
 

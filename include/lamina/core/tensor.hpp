@@ -32,8 +32,8 @@ class TensorView {
   /// `data` holds shape.elements() values in row-major order, at any alignment.
   TensorView(T* data, const Shape& shape) : data_(data), shape_(shape) {}
   template <class Mutable>
-  requires std::same_as<const Mutable, T> TensorView(const TensorView<Mutable>& other)
-      : data_(other.data()), shape_(other.shape()) {}
+    requires std::same_as<const Mutable, T>
+  TensorView(const TensorView<Mutable>& other) : data_(other.data()), shape_(other.shape()) {}
 
   const Shape& shape() const { return shape_; }
   Index size() const { return data_ == nullptr ? 0 : shape_.elements(); }
@@ -117,12 +117,12 @@ class Tensor {
       : Tensor(shape, std::span(values.begin(), values.size())) {}
   /// Copies what a view shows.
   template <class U>
-  requires std::same_as<const U, const T>
+    requires std::same_as<const U, const T>
   explicit Tensor(const TensorView<U>& view) : Tensor(view.template cast<T>()) {}
   /// Copies an Eigen matrix or expression of any storage order. A vector type gives one axis, any other two.
   template <class Derived>
-  requires std::same_as<typename Derived::Scalar, T> Tensor(const Eigen::DenseBase<Derived>& values)
-      : Tensor(uninitialized({values.rows(), values.cols()})) {
+    requires std::same_as<typename Derived::Scalar, T>
+  Tensor(const Eigen::DenseBase<Derived>& values) : Tensor(uninitialized({values.rows(), values.cols()})) {
     matrix() = values.derived().matrix();
     if constexpr (Derived::IsVectorAtCompileTime) view_ = view_.reshaped({size()});
   }
@@ -217,8 +217,8 @@ class TensorArgument : public TensorView<const T> {
   TensorArgument(const TensorView<const T>& view) : TensorView<const T>(view) {}
   TensorArgument(const TensorView<T>& view) : TensorView<const T>(view) {}
   template <class Derived>
-  requires std::same_as<typename Derived::Scalar, T> TensorArgument(const Eigen::DenseBase<Derived>& values)
-      : copy_(values) {
+    requires std::same_as<typename Derived::Scalar, T>
+  TensorArgument(const Eigen::DenseBase<Derived>& values) : copy_(values) {
     TensorView<const T>::operator=(copy_.view());
   }
   TensorArgument(const TensorArgument&) = delete;

@@ -111,7 +111,7 @@ inline std::string json_text(const Json& json) {
 inline std::string shown(const Json& json) { return abridged(json_text(json)); }
 
 /// The value under a key; null if there is none, or if `object` is no object.
-inline const Json& member(const Json& object, const std::string& key) {
+inline const Json& member(const Json& object, std::string_view key) {
   static const Json absent;
   const auto found = object.find(key);
   return found == object.end() ? absent : *found;

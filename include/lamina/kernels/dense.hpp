@@ -169,9 +169,8 @@ void dense_gradient(Workspace& workspace, const DenseSizes& sizes, const T* x, c
       sum.lookahead = lookahead.over(band.size() * per_row);
       multiply(sum);
       if (bias.values == nullptr) continue;
-      dispatch<T>([&](auto target) {
-        sum_block(target, band.size(), sizes.outputs, {sum.b, sizes.outputs}, bias_sink);
-      });
+      dispatch<T>(
+          [&](auto target) { sum_block(target, band.size(), sizes.outputs, {sum.b, sizes.outputs}, bias_sink); });
     }
   });
   partial_weights.finish(workspace);

@@ -14,7 +14,11 @@ struct Rows {
 
   T* operator[](Index row) const { return data + row * stride; }
   Rows from(Index row, Index column) const { return {data + row * stride + column, stride}; }
-  operator Rows<const T>() const requires(!std::is_const_v<T>) { return {data, stride}; }
+  operator Rows<const T>() const
+    requires(!std::is_const_v<T>)
+  {
+    return {data, stride};
+  }
 };
 
 }  // namespace lamina::kernels

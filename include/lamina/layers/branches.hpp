@@ -141,8 +141,8 @@ class Branches : public LayerOf<Derived, T> {
 
  private:
   /// The first branch with this trait that also rectifies and gates, or the number of branches.
-  std::size_t first_with(bool Traits::*trait) const {
-    const bool Traits::*also = trait == &Traits::takes_addend ? &Traits::fuses_relu : &Traits::gates_delta;
+  std::size_t first_with(bool Traits::* trait) const {
+    const bool Traits::* also = trait == &Traits::takes_addend ? &Traits::fuses_relu : &Traits::gates_delta;
     std::size_t i = 0;
     while (i < branches_.size() && !(branches_[i].traits().*trait && branches_[i].traits().*also)) ++i;
     return i;
@@ -159,7 +159,8 @@ class Add : public detail::Branches<Add<T>> {
  public:
   Add() = default;
   template <LayerArgument... Layers>
-  requires(sizeof...(Layers) > 1) explicit Add(Layers&&... branches) {
+    requires(sizeof...(Layers) > 1)
+  explicit Add(Layers&&... branches) {
     (this->add(std::forward<Layers>(branches)), ...);
   }
 
@@ -189,7 +190,8 @@ class Concat : public detail::Branches<Concat<T>> {
  public:
   Concat() = default;
   template <LayerArgument... Layers>
-  requires(sizeof...(Layers) > 1) explicit Concat(Layers&&... branches) {
+    requires(sizeof...(Layers) > 1)
+  explicit Concat(Layers&&... branches) {
     (this->add(std::forward<Layers>(branches)), ...);
   }
 

@@ -65,10 +65,8 @@ class ConvTranspose : public LayerOf<ConvTranspose<Rank, T>> {
     const kernels::Convolution conv = geometry(pass.input.shape());
     const T* delta = pass.output_delta.data();
     if (!weight_.frozen()) {
-      if (!weight_.frozen()) {
-        kernels::column_sums(context.workspace(), conv.input_grid().product(), filters_, delta, bias_.gradient_sink());
-        kernels::conv_gradient(context.workspace(), conv, delta, pass.input.data(), weight_.gradient_sink());
-      }
+      kernels::column_sums(context.workspace(), conv.input_grid().product(), filters_, delta, bias_.gradient_sink());
+      kernels::conv_gradient(context.workspace(), conv, delta, pass.input.data(), weight_.gradient_sink());
     }
     if (pass.input_delta.empty()) return;
     kernels::conv_output<T>(context.workspace(), conv, delta, weight_.data(), pass.input_delta.data(),

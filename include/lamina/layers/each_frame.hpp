@@ -12,8 +12,8 @@ class EachFrame : public LayerOf<EachFrame<T>> {
  public:
   EachFrame() = default;
   template <LayerArgument... Layers>
-  requires(sizeof...(Layers) > 1 ||
-           (!std::same_as<std::remove_cvref_t<Layers>, EachFrame> && ...)) explicit EachFrame(Layers&&... layers) {
+    requires(sizeof...(Layers) > 1 || (!std::same_as<std::remove_cvref_t<Layers>, EachFrame> && ...))
+  explicit EachFrame(Layers&&... layers) {
     (add(std::forward<Layers>(layers)), ...);
   }
 

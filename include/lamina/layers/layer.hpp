@@ -192,7 +192,6 @@ class LayerOf : public Layer<T> {
 template <class Class>
 concept LayerType = requires {
   typename std::remove_cvref_t<Class>::scalar_type;
-}
-&&std::derived_from<std::remove_cvref_t<Class>, Layer<typename std::remove_cvref_t<Class>::scalar_type>>;
+} && std::derived_from<std::remove_cvref_t<Class>, Layer<typename std::remove_cvref_t<Class>::scalar_type>>;
 
 }  // namespace lamina

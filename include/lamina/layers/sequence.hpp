@@ -12,11 +12,10 @@ namespace lamina {
 
 /// A layer class, or an AnyLayer.
 template <class Class>
-concept LayerArgument = requires {
-  typename std::remove_cvref_t<Class>::scalar_type;
-}
-&&(LayerType<Class> ||
-   std::same_as<std::remove_cvref_t<Class>, AnyLayer<typename std::remove_cvref_t<Class>::scalar_type>>);
+concept LayerArgument =
+    requires { typename std::remove_cvref_t<Class>::scalar_type; } &&
+    (LayerType<Class> ||
+     std::same_as<std::remove_cvref_t<Class>, AnyLayer<typename std::remove_cvref_t<Class>::scalar_type>>);
 
 /// Without layers it is the identity.
 template <Scalar T = float>
@@ -24,8 +23,8 @@ class Sequence : public LayerOf<Sequence<T>> {
  public:
   Sequence() = default;
   template <LayerArgument... Layers>
-  requires(sizeof...(Layers) > 1 ||
-           (!std::same_as<std::remove_cvref_t<Layers>, Sequence> && ...)) explicit Sequence(Layers&&... layers) {
+    requires(sizeof...(Layers) > 1 || (!std::same_as<std::remove_cvref_t<Layers>, Sequence> && ...))
+  explicit Sequence(Layers&&... layers) {
     (add(std::forward<Layers>(layers)), ...);
   }
   explicit Sequence(std::vector<AnyLayer<T>> layers) : layers_(std::move(layers)) {}

@@ -77,11 +77,12 @@ inline void from_value(const Value& value, std::string& word) {
 
 /// An enumeration is an option once `option_words(Enum)`, beside it, returns its enumerators' names in order.
 template <class Enum>
-requires std::is_enum_v<Enum> Value to_value(Enum choice) {
+  requires std::is_enum_v<Enum>
+Value to_value(Enum choice) {
   return to_value(std::string(option_words(choice).at(static_cast<std::size_t>(choice))));
 }
 template <class Enum>
-requires std::is_enum_v<Enum>
+  requires std::is_enum_v<Enum>
 void from_value(const Value& value, Enum& choice) {
   Value known{.kind = Value::Kind::list};
   for (const auto& word : option_words(choice)) {

@@ -47,17 +47,18 @@ struct Callback {
 
   Callback() = default;
   template <class Object>
-  requires(!std::same_as<Object, Callback>) Callback(Object object) {
+    requires(!std::same_as<Object, Callback>)
+  Callback(Object object) {
     if constexpr (std::invocable<Object&, FitEvent<T>&>) {
       on_epoch = std::move(object);
     } else {
       // Copies of a Callback share the object, so its state carries over from one fit to the next.
       const auto shared = std::make_shared<Object>(std::move(object));
-      constexpr bool starts = requires(FitEvent<T> & event) { object.on_start(event); };
-      constexpr bool prepares = requires(FitEvent<T> & event) { object.before_step(event); };
-      constexpr bool steps = requires(FitEvent<T> & event) { object.on_step(event); };
-      constexpr bool epochs = requires(FitEvent<T> & event) { object.on_epoch(event); };
-      constexpr bool ends = requires(FitEvent<T> & event) { object.on_end(event); };
+      constexpr bool starts = requires(FitEvent<T>& event) { object.on_start(event); };
+      constexpr bool prepares = requires(FitEvent<T>& event) { object.before_step(event); };
+      constexpr bool steps = requires(FitEvent<T>& event) { object.on_step(event); };
+      constexpr bool epochs = requires(FitEvent<T>& event) { object.on_epoch(event); };
+      constexpr bool ends = requires(FitEvent<T>& event) { object.on_end(event); };
       static_assert(starts || prepares || steps || epochs || ends,
                     "lamina: a callback takes a FitEvent&, or has on_start, before_step, on_step, on_epoch or on_end");
       if constexpr (starts) on_start = [shared](FitEvent<T>& event) { shared->on_start(event); };

@@ -81,8 +81,8 @@ class Dataset {
   /// Each batch, when it is read, is changed by function(Batch<T>&) or function(Batch<T>&, Random). The generator
   /// follows from the trainer's seed, the epoch and the batch.
   template <class Function>
-  requires std::invocable < const Function&, Batch<T>
-  &, Random > || std::invocable<const Function&, Batch<T>&> [[nodiscard]] Dataset map(Function function) const {
+    requires std::invocable<const Function&, Batch<T>&, Random> || std::invocable<const Function&, Batch<T>&>
+  [[nodiscard]] Dataset map(Function function) const {
     return over(std::make_shared<detail::MappedSource<T, Function>>(source_, std::move(function)));
   }
 

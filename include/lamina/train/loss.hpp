@@ -53,7 +53,8 @@ template <Scalar T = float>
 class AnyLoss {
  public:
   template <class Loss>
-  requires(!std::same_as<Loss, AnyLoss> && LossFor<Loss, T>) AnyLoss(Loss loss)
+    requires(!std::same_as<Loss, AnyLoss> && LossFor<Loss, T>)
+  AnyLoss(Loss loss)
       : loss_(std::make_shared<Loss>(std::move(loss))),
         value_([](const void* self, const LossCall<T>& call) -> double { return as<Loss>(self)(call); }),
         curvature_([](const void* self, const LossCall<T>& call) { detail::loss_curvature(as<Loss>(self), call); }),

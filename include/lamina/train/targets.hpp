@@ -14,9 +14,11 @@ class Targets {
  public:
   Targets() = default;
   template <class Labels>
-  requires std::convertible_to<const Labels&, TensorArgument<int>> Targets(const Labels& labels) : labels_(labels) {}
+    requires std::convertible_to<const Labels&, TensorArgument<int>>
+  Targets(const Labels& labels) : labels_(labels) {}
   template <class Values>
-  requires std::convertible_to<const Values&, TensorArgument<T>> Targets(const Values& values) : values_(values) {}
+    requires std::convertible_to<const Values&, TensorArgument<T>>
+  Targets(const Values& values) : values_(values) {}
   /// For a loss in parts. Either may be empty. A loss that could read both reads the kind that suits it best.
   Targets(TensorView<const int> labels, TensorView<const T> values) : labels_(labels), values_(values) {}
 

@@ -178,7 +178,7 @@ class Trainer {
     }
   }
 
-  static void notify(const FitOptions<T>& options, typename Callback<T>::Function Callback<T>::*moment,
+  static void notify(const FitOptions<T>& options, typename Callback<T>::Function Callback<T>::* moment,
                      FitEvent<T>& event) {
     for (const Callback<T>& callback : options.callbacks) {
       if (callback.*moment) (callback.*moment)(event);

@@ -38,12 +38,16 @@ struct Head {
 
 /// Σ weight · loss over the heads. The accuracy of a fit is the first head's.
 template <class... Losses>
-requires(sizeof...(Losses) > 0) class WeightedSum {
+  requires(sizeof...(Losses) > 0)
+class WeightedSum {
  public:
   explicit WeightedSum(Head<Losses>... heads) : heads_(std::move(heads)...) {}
 
   template <Scalar T>
-  requires(LossFor<Losses, T>&&...) double operator()(const LossCall<T>& call) const { return compute(call, false); }
+    requires(LossFor<Losses, T> && ...)
+  double operator()(const LossCall<T>& call) const {
+    return compute(call, false);
+  }
   template <Scalar T>
   void curvature(const LossCall<T>& call) const {
     compute(call, true);

@@ -83,7 +83,7 @@ struct Combination {
 
 /// Whether a half-transformed tile stays in registers. Only then does unrolling the loops over its lines pay.
 template <class Down, class Across>
-inline constexpr bool fits_registers = Down::out* Across::in <= 9 * Target::tile_vectors;
+inline constexpr bool fits_registers = Down::out * Across::in <= 9 * Target::tile_vectors;
 
 template <class Down>
 LAMINA_INLINE void spread_column(const Real* tensor, const winograd::Tile& tile, const winograd::Tiles& steps, int j,
