@@ -77,20 +77,23 @@ inline std::vector<CsvRow> split(std::string_view content, char separator) {
 
 }  // namespace csv
 
+/// As a separator: each line is one cell.
+inline constexpr char whole_lines = '\0';
+
 /// The rows that are not empty, of UTF-8 text with commas, semicolons, tabs or bars between the cells.
-inline std::vector<CsvRow> parse_csv(std::string_view content) {
+inline std::vector<CsvRow> parse_csv(std::string_view content, std::optional<char> separator = {}) {
   lamina::require(content.find('\0') == std::string_view::npos,
                   "expected UTF-8 text, found UTF-16 or a binary file; save it as \"CSV UTF-8\"");
   while (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
-  return csv::split(content, csv::separator_of(content));
+  return csv::split(content, separator ? *separator : csv::separator_of(content));
 }
 
 /// Calls interpret(rows) on a file, and names the file in any error.
 template <class Interpret>
-auto read_csv(const std::filesystem::path& path, const Interpret& interpret) {
+auto read_csv(const std::filesystem::path& path, const Interpret& interpret, std::optional<char> separator = {}) {
   return lamina::detail::naming(path.string(), [&] {
     lamina::detail::Source file(path);
-    return interpret(parse_csv(file.read(0, file.size())));
+    return interpret(parse_csv(file.read(0, file.size()), separator));
   });
 }
 
