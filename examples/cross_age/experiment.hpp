@@ -60,7 +60,7 @@ inline constexpr double goal_loss = 0.4;
 
 /// The epochs of training that came before the first one at the goal.
 inline std::optional<Index> epochs_to_goal(const std::vector<double>& losses) {
-  const auto first = std::find_if(losses.begin(), losses.end(), [](double loss) { return loss <= goal_loss; });
+  const auto first = std::ranges::find_if(losses, [](double loss) { return loss <= goal_loss; });
   return first == losses.end() ? std::nullopt : std::optional(first - losses.begin());
 }
 
@@ -70,7 +70,7 @@ inline std::vector<int> guess(const Net& net, lamina::TensorView<const float> im
   std::vector<int> guesses;
   for (Index i = 0; i < images.shape()[0]; ++i) {
     const auto row = scores.sample(i);
-    guesses.push_back(static_cast<int>(std::max_element(row.begin(), row.end()) - row.begin()));
+    guesses.push_back(static_cast<int>(std::ranges::max_element(row) - row.begin()));
   }
   return guesses;
 }
@@ -162,7 +162,7 @@ class Run {
       std::vector<Picture>& life = outcome.lives.emplace_back();
       for (int stage = 0; stage <= series_.target(); ++stage) {
         const std::vector<Shot>& shots = series_.photos(stage).shots;
-        const auto shot = std::find_if(shots.begin(), shots.end(), [&](const Shot& s) { return s.person == person; });
+        const auto shot = std::ranges::find_if(shots, [&](const Shot& s) { return s.person == person; });
         life.push_back({picture(*shot), text("step ", stage)});
       }
       life.front().caption = outcome.names[static_cast<std::size_t>(person)];

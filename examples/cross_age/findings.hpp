@@ -59,7 +59,7 @@ class Findings {
 
   Spread over_runs(const std::function<double(const Outcome&)>& figure) const {
     std::vector<double> values(runs_.size());
-    std::transform(runs_.begin(), runs_.end(), values.begin(), figure);
+    std::ranges::transform(runs_, values.begin(), figure);
     return Spread(values);
   }
   Spread at(std::size_t variant, std::vector<double> Scores::* figure, std::size_t step) const {

@@ -138,8 +138,7 @@ inline std::optional<Path> find_landmarks(const Path& folder) {
 
 /// The person's first photo that has landmarks, brought to `size`.
 inline Face marked_face(const Album& album, const Landmarks& landmarks, const Shape& size) {
-  const auto file = std::find_if(album.second.begin(), album.second.end(),
-                                 [&](const Path& photo) { return !landmarks.of(photo).empty(); });
+  const auto file = std::ranges::find_if(album.second, [&](const Path& photo) { return !landmarks.of(photo).empty(); });
   require(file != album.second.end(), "landmarks.csv has no row for any photo of ", album.first, ", such as ",
           album.second[0].parent_path().filename().string(), '/', album.second[0].filename().string());
   const Tensor<float> image = lamina::read_image(*file);

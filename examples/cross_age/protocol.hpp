@@ -16,8 +16,8 @@ namespace examples::cross_age {
 /// As many steps of two photos as the median person has between two primary and two target photos, up to ten.
 inline int count_steps(const std::vector<Person>& people) {
   std::vector<Index> counts(people.size());
-  std::transform(people.begin(), people.end(), counts.begin(), [](const Person& person) { return person.photos; });
-  std::sort(counts.begin(), counts.end());
+  std::ranges::transform(people, counts.begin(), [](const Person& person) { return person.photos; });
+  std::ranges::sort(counts);
   const Index median = counts[counts.size() / 2];
   require(median >= 3, "most people need three photos or more (primary, a step and the target), found ", median);
   return static_cast<int>(std::clamp<Index>((median - 4) / 2, 1, 10));
@@ -30,7 +30,7 @@ inline std::vector<std::vector<Index>> pick_photos(Index photos, int steps, Inde
   require(photos >= 2, "a person needs a photo to learn from and one to be tested on");
   const auto run = [](Index first, Index count) {
     std::vector<Index> picks(static_cast<std::size_t>(count));
-    std::iota(picks.begin(), picks.end(), first);
+    std::ranges::iota(picks, first);
     return picks;
   };
   const Index target = photos >= 6 ? 2 : 1;
@@ -106,7 +106,7 @@ class Series {
   const std::vector<Person>& people() const { return people_; }
   std::vector<std::string> names() const {
     std::vector<std::string> names(people_.size());
-    std::transform(people_.begin(), people_.end(), names.begin(), [](const Person& person) { return person.name; });
+    std::ranges::transform(people_, names.begin(), [](const Person& person) { return person.name; });
     return names;
   }
   /// The steps after the primary one.

@@ -50,7 +50,7 @@ inline Collection drawn_shapes(Index count, Random random) {
 inline std::optional<Path> find_idx(const Path& folder, const std::string& part, int rank) {
   for (const char* joint : {"-", "."}) {
     for (const char* ending : {"", ".gz"}) {
-      const Path path = folder / text(part, joint, "idx", rank, "-ubyte", ending);
+      Path path = folder / text(part, joint, "idx", rank, "-ubyte", ending);
       if (is_regular_file(path)) return path;
     }
   }
@@ -107,7 +107,7 @@ inline Collection idx_collection(const Path& folder, Items train) {
 inline Items list_items(const Path& folder, const std::vector<std::string>& classes) {
   Items items;
   for (const Path& class_folder : list_folders(folder)) {
-    const auto name = std::find(classes.begin(), classes.end(), as_utf8(class_folder.filename().string()));
+    const auto name = std::ranges::find(classes, as_utf8(class_folder.filename().string()));
     require(name != classes.end(), class_folder.string(), ": the training images have no such class");
     const std::vector<Path> paths = list_images(class_folder);
     require(!paths.empty(), class_folder.string(), ": expected the images of one class, found none");

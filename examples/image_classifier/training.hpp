@@ -48,7 +48,7 @@ inline History fit(Net& net, const Data& data, const Settings& settings, std::FI
                    const Penalty& penalty = {}) {
   const auto standardizes = [](const Layer<float>* layer) { return layer->type() == "standardize"; };
   const auto layers = net.all_layers();
-  if (std::any_of(layers.begin(), layers.end(), standardizes)) fit_standardize(net, data.train);
+  if (std::ranges::any_of(layers, standardizes)) fit_standardize(net, data.train);
 
   Trainer trainer(net, CrossEntropy({.label_smoothing = 0.1}), AdamW({.rate = settings.rate, .weight_decay = 0.1}),
                   {.seed = settings.seed});

@@ -1,6 +1,7 @@
 // The 2-1-1 net, and learning one pattern at a time until every output is near its target.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -31,7 +32,7 @@ inline Patterns patterns_in(const std::vector<CsvRow>& rows) {
   std::vector<float> inputs;
   std::vector<float> targets;
   for (const CsvRow& row : rows) {
-    if (targets.empty() && std::none_of(row.cells.begin(), row.cells.end(), parse_number)) continue;
+    if (targets.empty() && std::ranges::none_of(row.cells, parse_number)) continue;
     require(row.cells.size() == 3, "line ", row.line, ": expected two inputs and a target, found ", row.cells.size(),
             " cells");
     const double target = number_at(row, 2);

@@ -20,7 +20,7 @@ template <class Draw, class Distribution>
 double misfit(Draw draw, Distribution distribution) {
   std::vector<double> values(draws);
   std::generate(values.begin(), values.end(), draw);
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   double distance = 0;
   double rank = 0;
   for (const double value : values) distance = std::max(distance, std::abs(distribution(value) - ++rank / draws));

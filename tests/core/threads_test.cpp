@@ -53,7 +53,7 @@ TEST_CASE("Tasks run at the same time under different worker numbers, also after
     std::array<int, 4> workers{};
     parallel_for(4, 4,
                  [&](Index task, int worker) { workers[detail::to_size(task)] = meeting.attend() ? worker : -1; });
-    std::sort(workers.begin(), workers.end());
+    std::ranges::sort(workers);
     REQUIRE(workers == std::array{0, 1, 2, 3});
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "support/windows.hpp"
@@ -7,9 +8,8 @@ namespace pool_layer_test {
 using namespace support;
 
 const Reference max_pool("max_pool", [](const LayerCall& call) {
-  return each_window(call, [](const std::vector<double>& values, Index /*zeros*/) {
-    return *std::max_element(values.begin(), values.end());
-  });
+  return each_window(
+      call, [](const std::vector<double>& values, Index /*zeros*/) { return *std::ranges::max_element(values); });
 });
 
 const Reference avg_pool("avg_pool", [](const LayerCall& call) {

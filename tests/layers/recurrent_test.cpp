@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "lamina/lamina.hpp"
 #include "support/allocations.hpp"
 #include "support/layer_table.hpp"
@@ -52,9 +54,9 @@ Array recurrent(const LayerCall& call) {
         for (Index turn = 0; turn < steps; ++turn) {
           const Index t = direction == 0 ? turn : steps - 1 - turn;
           take_step(call, detail::text("_l", layer, direction == 0 ? "" : "_reverse"), &x(n, t, 0), h, c);
-          std::copy(h.begin(), h.end(), &y(n, t, direction * units));
+          std::ranges::copy(h, &y(n, t, direction * units));
         }
-        std::copy(h.begin(), h.end(), &last(n, direction * units));
+        std::ranges::copy(h, &last(n, direction * units));
       }
     }
     x = y;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "lamina/layers/flatten.hpp"
 #include "lamina/layers/reshape.hpp"
 #include "lamina/layers/slice.hpp"
@@ -28,7 +30,7 @@ const Reference reshape("reshape", [](const LayerCall& call) {
   auto sizes = call.options["shape"].get<std::vector<Index>>();
   Index known = 1;
   for (const Index each : sizes) known *= std::abs(each);
-  std::replace(sizes.begin(), sizes.end(), Index{-1}, size / known);
+  std::ranges::replace(sizes, Index{-1}, size / known);
   Array output(Shape(sizes.begin(), sizes.end()).batched(call.batch()));
   const auto in_memory = [&](Index i, Index channels) {
     const Index positions = size / channels;

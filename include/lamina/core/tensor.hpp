@@ -161,7 +161,7 @@ class Tensor {
       memory_ = detail::allocate(shape.elements() * Index{sizeof(T)});
       capacity_ = shape.elements();
     }
-    view_ = {static_cast<T*>(static_cast<void*>(memory_.get())), shape};
+    view_ = {reinterpret_cast<T*>(memory_.get()), shape};
   }
   void fill(T value) { std::fill(begin(), end(), value); }
 

@@ -157,6 +157,7 @@ class LayerReader {
 
   static void check_keys(const Json& json, const Fields<T>& fields) {
     std::vector<std::string> known;
+    known.reserve(fields.options.size() + 2);
     for (const Option& option : fields.options) known.push_back(option.key());
     if (const char* key = children_key(fields)) known.emplace_back(key);
     known.emplace_back("name");

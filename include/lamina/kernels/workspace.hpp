@@ -51,7 +51,7 @@ class PackedCache {
   const T* get(int layout, std::uint64_t version, Index count, const Pack& pack) {
     Entry& entry = entries_[static_cast<std::size_t>(layout)];
     if (entry.version.load(std::memory_order_acquire) != version) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (entry.version.load(std::memory_order_relaxed) != version) {
         entry.memory.reset();
         entry.values = entry.memory.template take<T>(count);

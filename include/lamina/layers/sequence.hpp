@@ -217,7 +217,9 @@ class Sequence : public LayerOf<Sequence<T>> {
   void plan_relay(Step* steps, std::size_t second) const {
     std::size_t lead = second;
     while (lead > 0 && !steps[lead - 1].runs && !steps[lead - 1].idle) --lead;
-    if (lead-- == 0 || !layers_[lead].traits().relays_output || !layers_[second].traits().gates_delta) return;
+    if (lead == 0) return;
+    --lead;
+    if (!layers_[lead].traits().relays_output || !layers_[second].traits().gates_delta) return;
     const Shape& between = steps[lead].output.shape();
     const Index samples = detail::Relay<T>::samples_per_turn(between, layers_[lead].weights());
     if (samples == 0 || steps[lead].context.carried(&*layers_[lead]) != nullptr) return;

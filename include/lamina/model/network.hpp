@@ -19,7 +19,7 @@ class PassPool {
   struct Return {
     PassPool* pool;
     void operator()(PassState<T>* state) const {
-      const std::lock_guard lock(pool->mutex_);
+      const std::scoped_lock lock(pool->mutex_);
       pool->idle_.emplace_back(state);  // cannot throw: lend() has reserved the room
     }
   };
@@ -27,7 +27,7 @@ class PassPool {
 
   /// A team gets the states that it had before, whose memory fits its work whichever thread it runs on.
   Loan lend(Index team) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (std::size_t i = idle_.size(); i-- > 0;) {
       if (idle_[i]->team != team) continue;
       Loan loan(idle_[i].release(), Return{this});
@@ -42,7 +42,7 @@ class PassPool {
 
   /// The memory of the states that are not on loan.
   Index idle_bytes() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     Index bytes = 0;
     for (const auto& state : idle_) bytes += state->kept.capacity() + state->workspace.scratch.capacity();
     return bytes;

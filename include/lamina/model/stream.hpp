@@ -33,7 +33,7 @@ struct StreamSurvey {
     if (!gives_steps) return output;
     const std::optional<Index> state = layer.stream_state(input);
     if (!state && obstacle == nullptr) obstacle = &*layer;
-    if (state > 0) keepers.push_back({&*layer, *state});
+    if (state && *state > 0) keepers.push_back({&*layer, *state});
     const Fields<T> fields = layer->fields();
     if (fields.children() != nullptr && layer->inner_input_shape(input) == input) {
       Shape shape = input;

@@ -120,7 +120,7 @@ class PrefetchReader : public BatchReader<T> {
 
   void close() {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       closed_ = true;
     }
     freed_.notify_all();
