@@ -47,6 +47,7 @@ Convolution draw_geometry(Random& random, Algorithm algorithm) {
                                                           : 20;
   Convolution conv{between(random, 1, bundles ? 35 : 3), groups * between(random, 1, widest),
                    groups * between(random, 1, widest), groups};
+  if (folds && random.below(2) == 0) conv.in_channels = winograd::chunk * between(random, 1, 2);  // folded in place
   const Index taps = std::array<Index, 4>{2, 3, 3, 5}[to_size(random.below(4))];
   for (int axis = 3 - rank; axis < 3; ++axis) {
     Index kernel = between(random, 1, rank == 3 ? 3 : 5);
@@ -201,6 +202,8 @@ TEST_CASE("convolutions large enough to be cut into many tasks agree with plain 
        {17, 6, 4, 2, {{make_axis(6, 3, 1, 1, 1, 0), make_axis(30, 2, 1, 1, 0, 1), make_axis(25, 2, 1, 1, 1, 0)}}}},
       {Algorithm::samplewise, plane(16, 4, 6, 2, Axis{}, make_axis(1500, 5, 1, 2, 3, 0))},
       {Algorithm::phases, plane(2, 3, 20, 1, make_axis(67, 11, 4, 1, 0, 0), make_axis(59, 11, 4, 1, 2, 2))},
+      {Algorithm::phases, plane(5, 16, 21, 1, make_axis(54, 4, 2, 1, 1, 1), make_axis(47, 3, 2, 1, 1, 1))},
+      {Algorithm::phases, plane(2, 80, 90, 1, make_axis(13, 3, 2, 1, 1, 1), make_axis(16, 5, 3, 1, 2, 2))},
       {Algorithm::winograd, plane(9, 70, 75, 1, make_axis(20, 3, 1, 1, 1, 1), make_axis(23, 3, 1, 1, 1, 1))},
       {Algorithm::winograd, plane(3, 140, 150, 1, make_axis(9, 3, 1, 1, 1, 1), make_axis(6, 3, 1, 1, 1, 1))},
       {Algorithm::winograd, plane(3, 12, 17, 1, make_axis(37, 3, 1, 2, 2, 2), make_axis(45, 3, 1, 1, 0, 1))},

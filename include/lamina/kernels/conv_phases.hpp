@@ -29,8 +29,12 @@ inline bool covers_input(const Convolution& conv) {
   });
 }
 
+/// With whole chunks of channels the transforms find each phase where it lies. Otherwise the input is copied.
+inline bool folds_in_place(const Convolution& conv) { return conv.in_channels % winograd::chunk == 0; }
+
 template <class T>
 Index folding_operations(const Convolution& conv) {
+  if (folds_in_place(conv)) return 0;
   return conv.input_grid().product() * (2 + 6 * divide_up(conv.in_channels, lanes_of<T>()));
 }
 
@@ -42,17 +46,23 @@ class Folding {
       : workspace_(workspace),
         original_(conv),
         conv_(folded(conv)),
-        input_(workspace.scratch.take<T>(conv_.input_grid().product() * conv_.in_channels)),
+        input_(folds_in_place(conv) ? nullptr
+                                    : workspace.scratch.take<T>(conv_.input_grid().product() * conv_.in_channels)),
         weights_(workspace.scratch.take<T>(conv_.fan_in() * conv_.out_channels)) {}
 
   const Convolution& conv() const { return conv_; }
+  winograd::Fold fold(winograd::Side side) const { return {input_ == nullptr ? &original_ : nullptr, side}; }
+  /// The copy, if there is one.
   T* input() const { return input_; }
   T* weights() const { return weights_; }
 
-  void fold_input(const T* x) const {
+  /// Returns what the transforms read.
+  const T* fold_input(const T* x) const {
+    if (input_ == nullptr) return x;
     for_each_run(true, [&](auto target, Index count, Rows<T> own, Index position, Index stride) {
       copy_block(target, count, original_.in_channels, {x + position, stride}, own, {});
     });
+    return input_;
   }
   void unfold_input(T* x, const Epilogue<T>& epilogue) const {
     for_each_run(false, [&](auto target, Index count, Rows<T> own, Index position, Index stride) {
@@ -122,9 +132,9 @@ void output(Workspace& workspace, const Convolution& conv, const T* x, const T* 
             const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
   const Folding<T> folding(workspace, conv);
-  folding.fold_input(x);
   folding.fold_weights(weights);
-  winograd::output<T>(workspace, folding.conv(), folding.input(), folding.weights(), y, epilogue);
+  winograd::Outputs<T>(workspace, folding.conv(), folding.weights(), false, folding.fold(winograd::Side::input))
+      .run(folding.fold_input(x), y, epilogue);
 }
 
 template <class T>
@@ -133,7 +143,10 @@ void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, con
   const Arena::Scope scope(workspace.scratch);
   const Folding<T> folding(workspace, conv);
   folding.fold_weights(weights);
-  winograd::input_delta<T>(workspace, folding.conv(), dy, folding.weights(), folding.input(), {});
+  const Convolution flipped = adjoint(folding.conv());
+  const winograd::Outputs<T> outputs(workspace, flipped, folding.weights(), true, folding.fold(winograd::Side::output));
+  if (folds_in_place(conv)) return outputs.run(dy, dx, epilogue);
+  outputs.run(dy, folding.input(), {});
   folding.unfold_input(dx, epilogue);
 }
 
@@ -141,8 +154,8 @@ template <class T>
 void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Sink<T> weights, Sink<T> bias) {
   const Arena::Scope scope(workspace.scratch);
   const Folding<T> folding(workspace, conv);
-  folding.fold_input(x);
-  winograd::gradient<T>(workspace, folding.conv(), folding.input(), dy, {folding.weights(), false}, bias);
+  winograd::Gradient<T>(workspace, folding.conv(), folding.fold_input(x), dy, folding.fold(winograd::Side::input))
+      .run(workspace, {folding.weights(), false}, bias);
   folding.unfold_weights(weights);
 }
 

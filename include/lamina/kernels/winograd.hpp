@@ -29,11 +29,11 @@ template <class T>
 class Outputs {
  public:
   /// With `flipped`, the weights are those of the convolution whose adjoint `conv` is.
-  Outputs(Workspace& workspace, const Convolution& conv, const T* weights, bool flipped)
+  Outputs(Workspace& workspace, const Convolution& conv, const T* weights, bool flipped, Fold fold)
       : conv_(conv),
         weights_(weights),
         flipped_(flipped),
-        tiling_(conv),
+        tiling_(conv, fold),
         plan_(output_plan<T>(tiling_)),
         workers_(workspace.threads_for(plan_.operations())),
         parts_(plan_.share_among(workers_, 1, plan_.input_slabs() * plan_.output_slabs() > 1 ? 512 : 128)),
@@ -50,11 +50,10 @@ class Outputs {
       for (Index input_slab = 0; input_slab < plan_.input_slabs(); ++input_slab) {
         const Slab slab = plan_.slab(input_slab, task % plan_.output_slabs());
         if (std::exchange(*held_[worker], slab) != slab) transform_filters(slab, worker);
-        const Index first = stage_.first_output(slab);
-        Epilogue<T> steps = epilogue.from(first, first);
-        if (input_slab > 0) steps = {steps.scale, nullptr, y + first, steps.rectify, steps.gate};
+        Epilogue<T> steps = epilogue;
+        if (input_slab > 0) steps = {steps.scale, nullptr, y, steps.rectify, steps.gate};
         if (input_slab + 1 < plan_.input_slabs()) steps = {steps.scale, steps.bias, steps.addend};
-        convolve(slab, own, x, y + first, steps, worker);
+        convolve(slab, own, x, y, steps, worker);
       }
     });
   }
@@ -89,28 +88,22 @@ class Outputs {
   }
 
   void convolve(const Slab& slab, Range blocks, const T* x, T* y, const Epilogue<T>& epilogue, int worker) const {
-    Tile lists[3][most_stacks];
-    Tiles inputs = tiling_.tiles(plan_.blocks()[blocks.first], Side::input, lists[blocks.first % 2]);
     for (Index index = blocks.first; index < blocks.last; ++index) {
       const Block block = plan_.blocks()[index];
-      const Tiles outputs = tiling_.tiles(block, Side::output, lists[2]);
-      const Tiles current = inputs;
-      if (index + 1 < blocks.last)
-        inputs = tiling_.tiles(plan_.blocks()[index + 1], Side::input, lists[(index + 1) % 2]);
       Lookahead lookahead;
       if (outgrows_cache(conv_)) {
-        for (const T* tensor :
-             {static_cast<const T*>(y), epilogue.gate, epilogue.addend == y ? nullptr : epilogue.addend}) {
-          tiling_.look_ahead(lookahead, tensor, outputs, slab.outputs.size(), Side::output);
-        }
-        if (index + 1 < blocks.last)
-          tiling_.look_ahead(lookahead, x + stage_.first_input(slab), inputs, slab.inputs.size(), Side::input);
+        stage_.look_ahead(lookahead, slab, block, Side::output,
+                          {y, epilogue.gate, epilogue.addend == y ? nullptr : epilogue.addend});
+        if (index + 1 < blocks.last) stage_.look_ahead(lookahead, slab, plan_.blocks()[index + 1], Side::input, {x});
       }
-      const PointProducts<T> products = stage_.read(x, slab, block, current, lookahead, worker);
+      const PointProducts<T> products = stage_.read(x, slab, block, lookahead, worker);
       dispatch<T>([&](auto target) {
         if constexpr (decltype(target)::has_winograd) multiply_points(target, products);
       });
-      stage_.transforms().output(products.outputs, outputs, slab.outputs.size(), y, epilogue);
+      stage_.for_each_section(slab, block, Side::output, [&](const Section& section) {
+        stage_.transforms().output(products.outputs.from(section.at), section.tiles, section.count, y + section.first,
+                                   epilogue.from(section.first, section.first));
+      });
     }
   }
 
@@ -130,7 +123,7 @@ template <class T>
 void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
             const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
-  Outputs<T>(workspace, conv, weights, false).run(x, y, epilogue);
+  Outputs<T>(workspace, conv, weights, false, {}).run(x, y, epilogue);
 }
 
 template <class T>
@@ -138,7 +131,7 @@ void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, con
                  const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
   const Convolution flipped = adjoint(conv);
-  Outputs<T>(workspace, flipped, weights, true).run(dy, dx, epilogue);
+  Outputs<T>(workspace, flipped, weights, true, {}).run(dy, dx, epilogue);
 }
 
 }  // namespace lamina::kernels::winograd

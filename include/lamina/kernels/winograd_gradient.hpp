@@ -10,11 +10,11 @@ namespace lamina::kernels::winograd {
 template <class T>
 class Gradient {
  public:
-  Gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy)
+  Gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Fold fold)
       : conv_(conv),
         x_(x),
         dy_(dy),
-        tiling_(conv),
+        tiling_(conv, fold),
         plan_(tiling_, lanes_of<T>(), filters_stay_cached(tiling_) ? cached_slab : 300 << 10,
               tiling_.points() <= 8          ? 64
               : filters_stay_cached(tiling_) ? 32
@@ -46,24 +46,17 @@ class Gradient {
 
  private:
   void add_blocks(const Slab& slab, Range blocks, Sink<T> bias, int worker) const {
-    const T* dy = dy_ + stage_.first_output(slab);
-    Tile lists[4][most_stacks];
-    const auto tiles_of = [&](Index index) {
-      const Block block = plan_.blocks()[index];
-      return std::pair(tiling_.tiles(block, Side::input, lists[index % 2]),
-                       tiling_.tiles(block, Side::output, lists[2 + index % 2]));
-    };
-    auto next = tiles_of(blocks.first);
     for (Index index = blocks.first; index < blocks.last; ++index) {
-      const auto [inputs, outputs] = next;
-      if (index + 1 < blocks.last) next = tiles_of(index + 1);
+      const Block block = plan_.blocks()[index];
       Lookahead lookahead;
       if (index + 1 < blocks.last && outgrows_cache(conv_)) {
-        tiling_.look_ahead(lookahead, x_ + stage_.first_input(slab), next.first, slab.inputs.size(), Side::input);
-        tiling_.look_ahead(lookahead, dy, next.second, slab.outputs.size(), Side::output);
+        stage_.look_ahead(lookahead, slab, plan_.blocks()[index + 1], Side::input, {x_});
+        stage_.look_ahead(lookahead, slab, plan_.blocks()[index + 1], Side::output, {dy_});
       }
-      const PointProducts<T> products = stage_.read(x_, slab, plan_.blocks()[index], inputs, lookahead, worker);
-      stage_.transforms().delta(dy, outputs, slab.outputs.size(), products.outputs);
+      const PointProducts<T> products = stage_.read(x_, slab, block, lookahead, worker);
+      stage_.for_each_section(slab, block, Side::output, [&](const Section& section) {
+        stage_.transforms().delta(dy_ + section.first, section.tiles, section.count, products.outputs.from(section.at));
+      });
       const bool later = index > blocks.first;
       dispatch<T>([&](auto target) {
         if constexpr (decltype(target)::has_winograd) sum_over_tiles(target, products, later);
@@ -88,7 +81,7 @@ class Gradient {
 template <class T>
 void gradient(Workspace& workspace, const Convolution& conv, const T* x, const T* dy, Sink<T> weights, Sink<T> bias) {
   const Arena::Scope scope(workspace.scratch);
-  Gradient<T>(workspace, conv, x, dy).run(workspace, weights, bias);
+  Gradient<T>(workspace, conv, x, dy, {}).run(workspace, weights, bias);
 }
 
 }  // namespace lamina::kernels::winograd

@@ -108,6 +108,21 @@ class Stage {
   Index first_input(const Slab& slab) const { return slab.group * conv_.group_inputs() + slab.inputs.first; }
   Index first_output(const Slab& slab) const { return slab.group * conv_.group_outputs() + slab.outputs.first; }
 
+  /// Calls function(section) for a slab's channels of a block.
+  template <class Function>
+  void for_each_section(const Slab& slab, const Block& block, Side side, const Function& function) const {
+    const Index first = side == Side::input ? first_input(slab) : first_output(slab);
+    const Index count = (side == Side::input ? slab.inputs : slab.outputs).size();
+    tiling_.for_each_section(block, side, {first, first + count}, function);
+  }
+  /// Queues those channels of some tensors, of which the null ones are passed over.
+  void look_ahead(Lookahead& lookahead, const Slab& slab, const Block& block, Side side,
+                  std::initializer_list<const T*> tensors) const {
+    for_each_section(slab, block, side, [&](const Section& section) {
+      for (const T* tensor : tensors) tiling_.look_ahead(lookahead, tensor, section, side);
+    });
+  }
+
   /// The rows of the transformed filters from this tap along depth and this input of the slab on.
   Transformed<T> filters(const Slab& slab, Index tap, Index input, int worker) const {
     const Index width = width_of(slab);
@@ -125,10 +140,11 @@ class Stage {
   }
 
   /// Transforms a block's inputs, and returns its products, among which the lookahead is paced.
-  PointProducts<T> read(const T* x, const Slab& slab, const Block& block, const Tiles& tiles, Lookahead& lookahead,
-                        int worker) const {
+  PointProducts<T> read(const T* x, const Slab& slab, const Block& block, Lookahead& lookahead, int worker) const {
     const Transformed<T> inputs{inputs_[worker], input_step_, chunk, slots(block) * chunk};
-    transforms_.input(x + first_input(slab), tiles, slab.inputs.size(), inputs);
+    for_each_section(slab, block, Side::input, [&](const Section& section) {
+      transforms_.input(x + section.first, section.tiles, section.count, inputs.from(section.at));
+    });
     Run* end = runs_[worker];
     for (Index tap = 0; tap < depth_.kernel; ++tap) {
       for (Index c = 0; c < slab.inputs.size(); c += chunk) {

@@ -29,10 +29,25 @@ inline constexpr Index most_stacks = 64;
 
 enum class Side { input, output };
 
+/// One side's tensor may be the input of a strided convolution as it lies in memory, which is then read or written as
+/// if each stride-by-stride patch were folded into channels. It must have whole chunks of channels.
+struct Fold {
+  const Convolution* strided = nullptr;
+  Side side = Side::input;
+};
+
+/// Some channels of a block's tiles that lie together in their tensor.
+struct Section {
+  Tiles tiles;
+  Index first;  ///< the first channel, in the tensor
+  Index count;
+  Index at;  ///< the first channel, among those asked for
+};
+
 class Tiling {
  public:
   /// Takes the scheme with the fewest products, where a larger tile must earn its larger filters and rounding errors.
-  explicit Tiling(const Convolution& conv) : conv_(conv) {
+  explicit Tiling(const Convolution& conv, Fold fold = {}) : conv_(conv), fold_(fold) {
     Index least = std::numeric_limits<Index>::max();
     for (const Scheme& scheme : schemes) {
       if (!fits(scheme, conv)) continue;
@@ -63,33 +78,24 @@ class Tiling {
   /// The point at which a transformed δ is the sum of its tile.
   Index summing_point() const { return scheme_->down.taps == 1 ? 1 : scheme_->across.points() + 1; }
 
-  /// A block's tiles in the input or the output, listed in `list`.
-  Tiles tiles(const Block& block, Side side, Tile (&list)[most_stacks]) const {
-    const bool input = side == Side::input;
-    const Point grid = input ? conv_.input_grid() : conv_.output_grid();
-    const Point strides = grid.strides(input ? conv_.in_channels : conv_.out_channels);
-    const Index first = block.stacks.first;
-    Index sample = first / (down_ * across_);
-    Walk y(conv_.window[1], scheme_->down, input, first / across_ % down_);
-    Walk x(conv_.window[2], scheme_->across, input, first % across_);
-    const std::span<Tile> each(list, detail::to_size(block.stacks.size()));
-    for (Tile& tile : each) {
-      tile = {strides.dot({{sample, 0, y.start(), x.start()}}), y.present(), x.present()};
-      if (!x.advance() && !y.advance()) ++sample;
+  /// Calls function(section) for these channels of a block in the input or the output: once, or once per folded phase.
+  template <class Function>
+  void for_each_section(const Block& block, Side side, Range channels, const Function& function) const {
+    Tile list[most_stacks];
+    const Index together = folds(side) ? fold_.strided->in_channels : channels.last;
+    for (Index c = channels.first; c < channels.last;) {
+      const Index count = std::min(channels.last - c, together - c % together);
+      function(Section{tiles(block, side, c / together, list), c % together, count, c - channels.first});
+      c += count;
     }
-    return {each,
-            input ? conv_.window[0].footprint(block.planes) : block.planes,
-            grid[1],
-            strides[1],
-            strides[2] * conv_.window[1].dilation,
-            strides[3] * conv_.window[2].dilation};
   }
 
-  /// Queues some channels of the tiles. Input tiles overlap, and each brings only the cells that it meets first.
+  /// Queues a section. Input tiles overlap, and each brings only the cells that it meets first.
   template <class T>
-  void look_ahead(Lookahead& lookahead, const T* tensor, const Tiles& tiles, Index channels, Side side) const {
+  void look_ahead(Lookahead& lookahead, const T* tensor, const Section& section, Side side) const {
     if (tensor == nullptr) return;
-    const Lookahead::Pattern whole = Lookahead::pattern<T>(channels, scheme_->across.outputs, tiles.column_step,
+    const Tiles& tiles = section.tiles;
+    const Lookahead::Pattern whole = Lookahead::pattern<T>(section.count, scheme_->across.outputs, tiles.column_step,
                                                            scheme_->down.outputs, tiles.row_step);
     const int down = side == Side::input ? scheme_->down.taps - 1 : 0;
     const int across = side == Side::input ? scheme_->across.taps / 2 : 0;
@@ -100,32 +106,40 @@ class Tiling {
         Lookahead::Pattern own = whole;
         own.rows = std::min<Index>(down + whole.rows, 32 - std::countl_zero(tile.rows)) - first;
         if (own.rows <= 0) continue;
-        lookahead.add(
-            tensor, tile.offset + plane * tiles.plane_step + first * tiles.row_step + across * tiles.column_step, own);
+        lookahead.add(tensor + section.first,
+                      tile.offset + plane * tiles.plane_step + first * tiles.row_step + across * tiles.column_step,
+                      own);
       }
     }
   }
 
  private:
+  /// Along one axis of a tensor of this size, cell i lies at origin + i * step.
+  struct Cells {
+    Index size;
+    Index origin = 0;
+    Index step = 1;
+  };
+
   /// Tiles along one axis: one for each sub-grid, then the next of each.
   class Walk {
    public:
-    Walk(const Axis& axis, Filtering filtering, bool input, Index tile)
+    Walk(const Axis& axis, Filtering filtering, Side side, Cells cells, Index tile)
         : axis_(axis),
           filtering_(filtering),
-          input_(input),
+          cells_(cells),
+          count_(side == Side::input ? filtering.points() : filtering.outputs),
           phase_(tile % axis.dilation),
           base_((tile - phase_) * filtering.outputs) {}
 
-    Index start() const { return base_ + phase_ - (input_ ? axis_.before : 0); }
+    Index start() const { return cells_.origin + (base_ + phase_) * cells_.step; }
+    Index step() const { return axis_.dilation * cells_.step; }
     unsigned present() const {
-      const int cells = input_ ? filtering_.points() : filtering_.outputs;
-      const Index size = input_ ? axis_.input : axis_.output;
-      if (start() >= 0 && start() + (cells - 1) * axis_.dilation < size) return ~0U;
+      if (start() >= 0 && start() + (count_ - 1) * step() < cells_.size) return ~0U;
       unsigned bits = 0;
-      for (int i = 0; i < cells; ++i) {
-        const Index position = start() + i * axis_.dilation;
-        bits |= (position >= 0 && position < size ? 1U : 0U) << i;
+      for (int i = 0; i < count_; ++i) {
+        const Index position = start() + i * step();
+        bits |= (position >= 0 && position < cells_.size ? 1U : 0U) << i;
       }
       return bits;
     }
@@ -143,10 +157,42 @@ class Tiling {
    private:
     const Axis& axis_;
     Filtering filtering_;
-    bool input_;
+    Cells cells_;
+    int count_;
     Index phase_;
     Index base_;
   };
+
+  bool folds(Side side) const { return fold_.strided != nullptr && fold_.side == side; }
+
+  Cells cells(Side side, int axis, Index phase) const {
+    if (!folds(side)) {
+      const Axis& along = conv_.window[axis];
+      return side == Side::input ? Cells{along.input, -along.before} : Cells{along.output};
+    }
+    const Axis& along = fold_.strided->window[axis];
+    const Index across = fold_.strided->window[2].stride;
+    return {along.input, (axis == 1 ? phase / across : phase % across) - along.before, along.stride};
+  }
+
+  /// A block's tiles in one phase of a side's tensor, listed in `list`.
+  Tiles tiles(const Block& block, Side side, Index phase, Tile (&list)[most_stacks]) const {
+    const Convolution& stored = folds(side) ? *fold_.strided : conv_;
+    const bool input = folds(side) || side == Side::input;
+    const Point grid = input ? stored.input_grid() : stored.output_grid();
+    const Point strides = grid.strides(input ? stored.in_channels : stored.out_channels);
+    const Index first = block.stacks.first;
+    Index sample = first / (down_ * across_);
+    Walk y(conv_.window[1], scheme_->down, side, cells(side, 1, phase), first / across_ % down_);
+    Walk x(conv_.window[2], scheme_->across, side, cells(side, 2, phase), first % across_);
+    const std::span<Tile> each(list, detail::to_size(block.stacks.size()));
+    for (Tile& tile : each) {
+      tile = {strides.dot({{sample, 0, y.start(), x.start()}}), y.present(), x.present()};
+      if (!x.advance() && !y.advance()) ++sample;
+    }
+    const Range planes = side == Side::input ? conv_.window[0].footprint(block.planes) : block.planes;
+    return {each, planes, grid[1], strides[1], strides[2] * y.step(), strides[3] * x.step()};
+  }
 
   static Index tiles_along(const Axis& axis, Filtering filtering) {
     const Index period = axis.dilation * filtering.outputs;
@@ -154,6 +200,7 @@ class Tiling {
   }
 
   const Convolution& conv_;
+  Fold fold_;
   const Scheme* scheme_ = schemes;
   Index down_ = 0;
   Index across_ = 0;

@@ -91,6 +91,10 @@ struct Transformed {
   Index point_step;
   Index tile_step;
   Index chunk_step = chunk;
+
+  Transformed from(Index channel) const {
+    return {data + channel / chunk * chunk_step + channel % chunk, point_step, tile_step, chunk_step};
+  }
 };
 
 /// The transforms for one scheme and target. Each handles a run of channels.

@@ -151,13 +151,13 @@ LAMINA_INLINE void collect_tile(const Real* from, Index point_step, const winogr
     LAMINA_UNROLL for (int i = 0; i < Down::in; ++i) column[i] = load(from + i * Across::in * point_step);
     Down::apply(column, half[j]);
   }
-  for (int i = 0; i < Down::out && (tile.rows >> i & 1U) != 0; ++i) {
+  for (int i = 0; i < Down::out; ++i) {
+    if (!LAMINA_LIKELY(tile.rows >> i & 1U)) continue;
     Vec result[Across::out];
     transform_row<Across>(half, i, result);
     Index position = tile.offset + i * steps.row_step;
     LAMINA_UNROLL for (int j = 0; j < Across::out; ++j, position += steps.column_step) {
-      if (!LAMINA_LIKELY(tile.columns >> j & 1U)) break;
-      store(tensor + position, finish(result[j], position), finish.part());
+      if (LAMINA_LIKELY(tile.columns >> j & 1U)) store(tensor + position, finish(result[j], position), finish.part());
     }
   }
 }
