@@ -1,0 +1,17 @@
+// Numbers for the names of actions and people.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace examples::action {
+
+/// The place of a name in a list, to which it is added if it is new.
+inline int enrol(std::vector<std::string>& names, const std::string& name) {
+  const auto place = std::ranges::find(names, name) - names.begin();
+  if (place == std::ssize(names)) names.push_back(name);
+  return static_cast<int>(place);
+}
+
+}  // namespace examples::action
