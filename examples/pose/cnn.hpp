@@ -47,13 +47,16 @@ inline void distort(TensorView<float> crop, Random& random) {
 /// `validation` may be empty, and is only watched.
 inline History fit(Net& net, const Crops& train, const Crops& validation, Index epochs, std::uint64_t seed,
                    std::FILE* progress = stderr) {
-  const auto distort_all = [](Batch<float>& batch, Random random) {
-    for (Index i = 0; i < batch.size(); ++i) distort(batch.inputs.sample(i), random);
+  const auto distort_most = [](Batch<float>& batch, Random random) {
+    for (Index i = 0; i < batch.size(); ++i) {
+      // Distorting also blurs, and a net that has never seen a sharp edge is thrown by one.
+      if (random.below(8) != 0) distort(batch.inputs.sample(i), random);
+    }
   };
   Trainer trainer(net, CrossEntropy({.label_smoothing = 0.1}), AdamW({.rate = 0.004, .weight_decay = 0.1}),
                   {.seed = seed});
   return trainer.fit(
-      Dataset(train.images, train.labels).map(distort_all),
+      Dataset(train.images, train.labels).map(distort_most),
       {.epochs = epochs,
        .batch = 32,
        .validation = validation.size() > 0 ? Dataset(validation.images, validation.labels) : Dataset<float>(),
@@ -61,12 +64,17 @@ inline History fit(Net& net, const Crops& train, const Crops& validation, Index 
        .progress = progress});
 }
 
-/// The mean logits of a crop and its mirror image.
+/// The mean logits of eight distortions of a crop, which are always the same, and of their mirror images.
 inline Tensor<float> scores_of(const Net& net, TensorView<const float> crop) {
-  Tensor<float> pair(crop.shape().batched(2));
-  pair.sample(0).matrix() = crop.matrix();
-  pair.sample(1).matrix() = crop.matrix().rowwise().reverse();
-  return net.predict(pair).matrix().colwise().mean();
+  constexpr Index count = 8;
+  Tensor<float> views(crop.shape().batched(2 * count));
+  Random random(7);
+  for (Index i = 0; i < count; ++i) {
+    views.sample(i).matrix() = crop.matrix();
+    distort(views.sample(i), random);
+    views.sample(count + i).matrix() = views.sample(i).matrix().rowwise().reverse();
+  }
+  return net.predict(views).matrix().colwise().mean();
 }
 
 }  // namespace examples::pose

@@ -25,6 +25,7 @@ struct Drill {
     const figure::Person person = figure::Person::random(random);
     figure::Scene scene = figure::Scene::random(random);
     scene.reach = 1;
+    scene.rate = 10;
     return {
         person,
         scene,
@@ -66,7 +67,7 @@ inline void show_drills(Report& report, const Watcher& watcher, const FallRule& 
     const Drill drill(watcher, rule, random.fork(i));
     if (i == 0) show_drill(report, drill);
     const auto real = std::ranges::count_if(drill.falls, [&](const Fall& fall) { return drill.is_real(fall); });
-    found += real > 0 ? 1 : 0;
+    found += real > 0 && drill.falls.back().confirmed ? 1 : 0;
     false_alarms += static_cast<int>(std::ssize(drill.falls) - real);
   }
   report.announce(

@@ -18,7 +18,8 @@ namespace examples::pose {
 
 /// The backpropagation net. It z-scores its inputs, and in training drops some, as a tracker loses joints.
 inline Model<float> train_joint_net(const Batch<float>& train, Index classes, double dropout, std::uint64_t seed) {
-  Model<float> net({coordinates}, {.seed = seed}, Standardize(), Dropout(dropout), Dense(32), Tanh(), Dense(classes));
+  Model<float> net(train.inputs.shape().sample(), {.seed = seed}, Standardize(), Dropout(dropout), Dense(32), Tanh(),
+                   Dense(classes));
   const Dataset<float> data(train);
   fit_standardize(net, data);
   Trainer trainer(net, CrossEntropy({.label_smoothing = 0.1}), AdamW({.rate = 0.01, .weight_decay = 0.1}),
@@ -41,7 +42,7 @@ struct Method {
 /// fit(z-scored inputs, labels, setting) gives something that predicts.
 Learn on_z_scores(auto fit) {
   return [fit](const Batch<float>& train, double setting, const Tensor<float>& test) {
-    Model<float> z_score({coordinates}, Standardize());
+    Model<float> z_score(train.inputs.shape().sample(), Standardize());
     fit_standardize(z_score, Dataset<float>(train));
     return fit(z_score.predict(train.inputs), train.labels, setting).predict(z_score.predict(test));
   };

@@ -22,7 +22,7 @@ struct Options : CommandLine {
         ->type_name("FILE")
         ->check(CLI::Validator(CLI::ExistingFile).description(""))
         ->excludes("--predict");
-    add_count("--epochs", epochs, "Of the CNN; 40, or 10 on the built-in data")->default_str("");
+    add_count("--epochs", epochs, "Of the CNN; 60, or 10 on the built-in data")->default_str("");
     add_count("--size", size, "The side of the CNN's input", 16);
     add_flag("--validate", validate, "Leave the test silhouettes alone, and score on a fifth of the training ones");
     add_count("--drawn", drawn, "The number of built-in training silhouettes", 40)->excludes("--data", "--joints");
@@ -72,7 +72,7 @@ void learn_silhouettes(Report& report, const Options& options) {
            data.test.size(), ' ', part, " images."));
 
   Net net = silhouette_net(input, std::ssize(data.classes), options.seed);
-  const Index usual_epochs = options.built_in() ? 10 : 40;
+  const Index usual_epochs = options.built_in() ? 10 : 60;
   const History history = fit(net, data.train, options.validate ? data.test : Crops(),
                               options.epochs > 0 ? options.epochs : usual_epochs, options.seed);
   set_note(net, "classes", data.classes);

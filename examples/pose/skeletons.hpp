@@ -1,4 +1,4 @@
-// Frames of 20 Kinect joints, from a table or from the synthetic figure, and three ways to describe them.
+// Frames of 20 Kinect joints, from a table or from the synthetic figure, and two ways to describe them.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -157,33 +158,34 @@ inline Skeletons read_skeletons(const std::filesystem::path& path) {
   });
 }
 
-/// Each gives three numbers per joint.
 enum class Description : std::uint8_t {
-  camera,   ///< x, y and z as they are, as in the paper
-  hips,     ///< x, y and z from the centre of the hips
-  upright,  ///< height over the lowest joint, level distance from the hips, and the sine of the bone's slope
+  /// Six numbers per joint, wherever the person is: x, y and z from the centre of the hips; and, whichever way they
+  /// face, the height over the lowest joint, the level distance from the hips and the sine of the bone's slope.
+  body,
+  /// x, y and z as they are, as in the paper.
+  camera,
 };
-inline constexpr std::array descriptions{Description::upright, Description::hips, Description::camera};
+inline constexpr std::array descriptions{Description::body, Description::camera};
 
-inline std::string name(Description description) {
-  return std::array{"camera", "hips", "upright"}[std::to_underlying(description)];
+inline std::string name(Description description) { return description == Description::body ? "body" : "camera"; }
+
+inline Index feature_count(Description description) {
+  return description == Description::body ? 2 * coordinates : coordinates;
 }
 
-/// frames x 60, from frames x 20 x 3.
+/// frames x features, from frames x 20 x 3.
 inline Tensor<float> described(const Tensor<float>& joints, Description description) {
-  Tensor<float> features(joints.reshaped({joints.shape()[0], coordinates}));
-  if (description == Description::camera) return features;
-  for (Index frame = 0; frame < joints.shape()[0]; ++frame) {
+  const Shape shape{joints.shape()[0], feature_count(description)};
+  if (description == Description::camera) return Tensor<float>(joints.reshaped(shape));
+  Tensor<float> features(shape);
+  for (Index frame = 0; frame < shape[0]; ++frame) {
     const auto from = joints.sample(frame).matrix();
-    auto to = features.sample(frame).reshaped({joint_count, 3}).matrix();
-    to.rowwise() -= from.row(figure::hip_centre);
-    if (description == Description::hips) continue;
+    auto to = features.sample(frame).reshaped({joint_count, 6}).matrix();
     const float lowest = from.col(1).minCoeff();
-    for (Index joint = 0; joint < joint_count; ++joint) {
-      const Eigen::RowVector3f bone =
-          from.row(joint) - from.row(static_cast<Index>(figure::parents[detail::to_size(joint)]));
-      const float level = std::hypot(to(joint, 0), to(joint, 2));
-      to.row(joint) << from(joint, 1) - lowest, level, bone.normalized().y();
+    for (const auto [joint, parent] : std::views::enumerate(figure::parents)) {
+      const Eigen::RowVector3f place = from.row(joint) - from.row(figure::hip_centre);
+      const Eigen::RowVector3f bone = from.row(joint) - from.row(static_cast<Index>(parent));
+      to.row(joint) << place, from(joint, 1) - lowest, std::hypot(place.x(), place.z()), bone.normalized().y();
     }
   }
   return features;

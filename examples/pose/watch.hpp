@@ -22,7 +22,8 @@ class Watcher {
     if (takes_joints()) {
       const auto wanted = note<std::string>(net_, "description");
       const auto found = std::ranges::find(descriptions, wanted, name);
-      require(found != descriptions.end() && net_.output_shape() == Shape{classes_.size()},
+      require(found != descriptions.end() && net_.input_shape()[0] == feature_count(*found) &&
+                  net_.output_shape() == Shape{classes_.size()},
               "it is not a net that this example trained on joints");
       description_ = *found;
     } else {
@@ -31,7 +32,7 @@ class Watcher {
     }
   }
 
-  bool takes_joints() const { return net_.input_shape() == Shape{coordinates}; }
+  bool takes_joints() const { return net_.input_shape().rank() == 1; }
   const std::vector<std::string>& classes() const { return classes_; }
 
   /// A blank picture shows "nobody".
