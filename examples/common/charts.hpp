@@ -48,7 +48,7 @@ inline const char* colour(std::size_t curve) {
 /// Maps an axis to pixels, and picks round numbers for its ticks.
 class Scale {
  public:
-  Scale(const Axis& axis, const std::vector<Curve>& curves, std::vector<double> Curve::*values, double from, double to)
+  Scale(const Axis& axis, const std::vector<Curve>& curves, std::vector<double> Curve::* values, double from, double to)
       : logarithmic_(axis.logarithmic), from_(from), to_(to) {
     bool whole = true;
     for (const Curve& curve : curves) {

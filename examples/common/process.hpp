@@ -65,7 +65,7 @@ class Process {
   /// Waits for the program to end. Call it once, after the output has ended.
   Outcome finish() {
     Outcome outcome{wait(), std::string(4096, '\0')};
-    std::rewind(messages_.get());
+    if (std::fseek(messages_.get(), 0, SEEK_SET) != 0) return {outcome.succeeded, ""};
     outcome.messages.resize(std::fread(outcome.messages.data(), 1, outcome.messages.size(), messages_.get()));
     return outcome;
   }

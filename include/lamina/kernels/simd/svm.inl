@@ -10,7 +10,7 @@ inline void radial_basis_of(Target /*target*/, Index count, Real* values, Real s
 /// The largest of the values that it is shown, a vector at a time, and the first position that holds it.
 class Leader {
  public:
-  LAMINA_INLINE Leader() : best_(splat(std::numeric_limits<Real>::lowest())), where_(), next_(lane_numbers()) {}
+  LAMINA_INLINE Leader() : best_(splat(std::numeric_limits<Real>::lowest())), next_(lane_numbers()) {}
 
   LAMINA_INLINE void see(Vec values) {
     where_ = values > best_ ? next_ : where_;
@@ -29,7 +29,7 @@ class Leader {
 
  private:
   Vec best_;
-  Ints where_;
+  Ints where_{};
   Ints next_;
 };
 
