@@ -87,7 +87,7 @@ class BagOfWords {
       const auto middle = [](Index i, Index count) {
         return (static_cast<double>(i % count) + 0.5) / static_cast<double>(count);
       };
-      for (Index i = 0; Point & place : places) {
+      for (Index i = 0; Point& place : places) {
         place = {middle(i, shape[-2]), middle(i / shape[-2], shape[-3])};
         ++i;
       }

@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
 #include <span>
 #include <string_view>
-#include <type_traits>
 
 #include "lamina/stats/kmeans.hpp"
 
@@ -32,7 +30,6 @@ class SoftCodebook {
     require(options.words >= 1, caller, ": expected at least 1 word, found ", options.words);
     check_options(caller);
     kmeans_ = KMeans<float>(descriptors, {.clusters = options.words, .seed = options.seed});
-    prepare();
     if (sigma_ == 0 && neighbours_ > 1) {
       // 2σ² is the mean gap between a descriptor's two least squared distances.
       const auto scores = nearest(caller, descriptors, 2).shares;
@@ -56,15 +53,13 @@ class SoftCodebook {
   }
 
   /// The fields lie directly in the file of the object that holds the codebook.
-  template <class Self>
-  static void list(Self& self, auto& field) {
+  static void list(auto& self, auto& field) {
     field("codebook", self.kmeans_);
     field("neighbours", self.neighbours_);
     field("sigma", self.sigma_);
-    if constexpr (!std::is_const_v<Self>) self.prepare();
   }
   void check(std::string_view caller) const {
-    require(scores_.has_value(), "the ", caller, " has not been fitted");
+    require(!kmeans_.centres().empty(), "the ", caller, " has not been fitted");
     check_options(caller);
     require(neighbours_ <= kmeans_.clusters(), caller, ": ", neighbours_, " neighbours among ", kmeans_.clusters(),
             " words");
@@ -76,9 +71,6 @@ class SoftCodebook {
     require(is_finite(sigma_) && sigma_ >= 0, caller, ": expected a sigma of at least 0, found ", sigma_);
   }
 
-  /// Packing the words costs as much as scoring some hundreds of descriptors, so it is done once.
-  void prepare() { scores_.emplace(kmeans_.centres(), kmeans_.centres().matrix().colwise().mean()); }
-
   /// In place of shares it gives squared distances, less a constant per descriptor.
   WordShares nearest(std::string_view caller, TensorView<const float> descriptors, Index count) const {
     const TensorView<const float> set = as_samples<float>(caller, descriptors, kmeans_.features());
@@ -86,7 +78,7 @@ class SoftCodebook {
     const Shape shape{set.shape()[0], count};
     WordShares found{Tensor<int>(shape), Tensor<float>(shape, std::numeric_limits<float>::max())};
     kernels::Workspace workspace;
-    scores_->score(workspace, set, [&](kernels::Range own, kernels::Rows<const float> scores) {
+    kmeans_.packed().score(workspace, set, [&](kernels::Range own, kernels::Rows<const float> scores) {
       for (Index i = own.first; i < own.last; ++i) {
         keep_least({scores[i - own.first], to_size(kmeans_.clusters())}, count, found.shares.data() + i * count,
                    found.words.data() + i * count);
@@ -113,7 +105,6 @@ class SoftCodebook {
   KMeans<float> kmeans_;
   Index neighbours_ = 0;
   double sigma_ = 0;
-  std::optional<CentreScores<float>> scores_;
 };
 
 }  // namespace detail

@@ -35,7 +35,7 @@ class PatchNet {
   template <std::invocable<TensorView<const float>> Function>
   PatchNet(const Function& function) : run_(std::cref(function)) {}
   template <class Net>
-  requires requires(const Net& net, TensorView<const float> batch) { net.predict(batch); }
+    requires requires(const Net& net, TensorView<const float> batch) { net.predict(batch); }
   PatchNet(const Net& net) : run_([&net](TensorView<const float> batch) { return net.predict(batch); }) {}
 
   /// pictures x features.

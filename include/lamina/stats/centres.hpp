@@ -17,9 +17,12 @@ class CentreScores {
  public:
   /// Samples that are scored at a time.
   static constexpr Index block = 240;
+  /// Whole vectors of any instruction set, for scores that are kept while it may change.
+  static constexpr Index most_lanes = 64 / sizeof(T);
 
-  CentreScores(TensorView<const T> centres, const Tensor<T>& origin)
-      : columns_(round_up(centres.shape()[0], kernels::lanes_of<T>())),
+  CentreScores() = default;
+  CentreScores(TensorView<const T> centres, const Tensor<T>& origin, Index lanes = kernels::lanes_of<T>())
+      : columns_(round_up(centres.shape()[0], lanes)),
         weights_({origin.size(), columns_}),
         bias_({columns_}, std::numeric_limits<T>::max()) {
     for (Index j = 0; j < centres.shape()[0]; ++j) {
@@ -68,7 +71,7 @@ class CentreScores {
   }
 
  private:
-  Index columns_;
+  Index columns_ = 0;
   Tensor<T> weights_;
   Tensor<T> bias_;
 };

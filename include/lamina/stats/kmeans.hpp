@@ -187,6 +187,7 @@ class KMeans {
       detail::Clustering<T> found = solver.refine(solver.draw_centres(Random(options.seed).fork(run)));
       if (run == 0 || found.inertia < best_.inertia) best_ = std::move(found);
     }
+    pack();
   }
 
   /// One run from the given centres, whose count replaces the option `clusters`.
@@ -197,6 +198,7 @@ class KMeans {
     options.clusters = centres.shape()[0];
     KMeans result;
     result.best_ = detail::KMeansSolver<T>(samples, options).refine(Tensor<T>(centres));
+    result.pack();
     return result;
   }
 
@@ -214,7 +216,7 @@ class KMeans {
     auto labels = Tensor<int>::uninitialized({samples.shape()[0]});
     auto scores = Tensor<T>::uninitialized(labels.shape());
     kernels::Workspace workspace;
-    detail::CentreScores<T>(centres(), middle()).nearest(workspace, samples, labels.data(), scores.data());
+    packed_.nearest(workspace, samples, labels.data(), scores.data());
     detail::require_finite_data("KMeans", detail::all_finite(scores));
     return labels;
   }
@@ -222,10 +224,9 @@ class KMeans {
   /// samples x clusters.
   Tensor<T> squared_distances(const Argument& data) const {
     const TensorView<const T> samples = detail::as_samples<T>("KMeans", data, features());
-    const Tensor<T> origin = middle();
     const Index columns = clusters();
     kernels::Workspace workspace;
-    const Tensor<T> norms = detail::squared_distances(workspace, samples, [&](Index /*i*/) { return origin.data(); });
+    const Tensor<T> norms = detail::squared_distances(workspace, samples, [&](Index /*i*/) { return middle_.data(); });
     detail::require_finite_data("KMeans", detail::all_finite(norms));
     auto result = Tensor<T>::uninitialized({norms.size(), columns});
     const auto visit = [&](kernels::Range own, kernels::Rows<const T> scores) {
@@ -234,15 +235,20 @@ class KMeans {
           result[i * columns + j] = std::max(norms[i] + scores[i - own.first][j], T{0});
       }
     };
-    detail::CentreScores<T>(centres(), origin).score(workspace, samples, visit);
+    packed_.score(workspace, samples, visit);
     return result;
   }
 
+  /// For the library's codebooks.
+  const detail::CentreScores<T>& packed() const { return packed_; }
+
   static constexpr std::string_view type = "kmeans";
-  static void list(auto& self, auto& field) {
+  template <class Self>
+  static void list(Self& self, auto& field) {
     field("centres", self.best_.centres);
     field("inertia", self.best_.inertia);
     field("iterations", self.best_.iterations);
+    if constexpr (!std::is_const_v<Self>) self.pack();
   }
   void check() const {
     require(!centres().empty(), "the KMeans has not been fitted");
@@ -250,9 +256,16 @@ class KMeans {
   }
 
  private:
-  Tensor<T> middle() const { return centres().matrix().colwise().mean(); }
+  /// Packing costs as much as scoring some hundreds of samples, so it is done once.
+  void pack() {
+    if (centres().empty() || centres().shape().rank() != 2) return;  // a damaged file, which check() refuses
+    middle_ = centres().matrix().colwise().mean();
+    packed_ = detail::CentreScores<T>(centres(), middle_, detail::CentreScores<T>::most_lanes);
+  }
 
   detail::Clustering<T> best_;
+  Tensor<T> middle_;
+  detail::CentreScores<T> packed_;
 };
 
 template <Scalar T>

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "lamina/stats/moments.hpp"
 
@@ -40,13 +41,15 @@ class NaiveBayes : public Classifier<NaiveBayes<T>, T> {
     peaks_.resize({classes.count()});
     for (Index c = 0; c < classes.count(); ++c) {
       double peak = std::log(classes.share(c));
+      double product = 1;  // one logarithm serves many factors
       for (Index j = 0; j < overall.size(); ++j) {
         const double variance = moments.variances[c * overall.size() + j];
-        peak -= std::log(2 * std::numbers::pi * variance) / 2;
+        product *= 2 * std::numbers::pi * variance;
+        if (product < 1e-20 || product > 1e20) peak -= std::log(std::exchange(product, 1)) / 2;
         // A constant feature would add one huge term to every class, and round away all that tells them apart.
         scales_[j * classes.count() + c] = static_cast<T>(overall[j] > 0 ? 1 / std::sqrt(2 * variance) : 0);
       }
-      peaks_[c] = static_cast<T>(peak);
+      peaks_[c] = static_cast<T>(peak - std::log(product) / 2);
     }
     require(detail::all_finite(scales_), "NaiveBayes: the data vary too little to divide by their variance");
   }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "lamina/stats/tree_growth.hpp"
 
@@ -84,6 +86,8 @@ class DecisionTree : public Classifier<DecisionTree<T>, T> {
 
  private:
   static constexpr Index group = 64;
+  /// Dropping the samples that have reached a leaf makes loads wait for stores, so it is done only now and then.
+  static constexpr int levels_per_round = 4;
 
   /// A group of samples goes down level by level with no branch, so that their loads overlap.
   void descend(TensorView<const T> rows, T* scores) const {
@@ -92,22 +96,29 @@ class DecisionTree : public Classifier<DecisionTree<T>, T> {
     const T* thresholds = tree_.thresholds.data();
     const Index count = rows.shape()[0];
     const Index width = features();
-    int nodes[group] = {};
+    int reached[group];
+    int nodes[group] = {};  // of the samples that are still moving
     Index moving[group];
     std::iota(moving, moving + count, 0);
-    for (Index left = tested[0] < 0 ? 0 : count; left > 0;) {
-      const Index before = std::exchange(left, 0);
-      for (Index at = 0; at < before; ++at) {
-        const Index i = moving[at];
-        const int node = nodes[i];
-        nodes[i] = next[node] + (rows[i * width + tested[node]] > thresholds[node]);
-        moving[left] = i;
-        left += tested[nodes[i]] >= 0;
+    for (Index left = count; left > 0;) {
+      for (int level = 0; level < levels_per_round; ++level) {
+        for (Index at = 0; at < left; ++at) {
+          const int node = nodes[at];
+          const int inner = -static_cast<int>(tested[node] >= 0);  // all bits set, or none at a leaf
+          const int child = next[node] + (rows[moving[at] * width + (tested[node] & inner)] > thresholds[node]);
+          nodes[at] = node + ((child - node) & inner);
+        }
+      }
+      for (Index at = 0, before = std::exchange(left, 0); at < before; ++at) {
+        const int node = reached[moving[at]] = nodes[at];
+        moving[left] = moving[at];
+        nodes[left] = node;
+        left += tested[node] >= 0;
       }
     }
     const Index classes = this->classes_.size();
     for (Index i = 0; i < count; ++i) {
-      std::copy_n(tree_.shares.data() + next[nodes[i]] * classes, classes, scores + i * classes);
+      std::copy_n(tree_.shares.data() + next[reached[i]] * classes, classes, scores + i * classes);
     }
   }
 
