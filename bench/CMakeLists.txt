@@ -12,3 +12,6 @@ target_link_libraries(lamina_bench PRIVATE lamina_program lamina::precompiled be
 add_executable(time_model peers/time_model.cpp)
 target_include_directories(time_model PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(time_model PRIVATE lamina_program CLI11::CLI11)
+
+add_executable(time_stats peers/time_stats.cpp)
+target_link_libraries(time_stats PRIVATE lamina_program)
