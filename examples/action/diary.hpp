@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -11,7 +11,7 @@
 
 namespace examples::action {
 
-/// Takes sightings one by one, judges a cube at every second frame, and holds about three seconds of them. An
+/// Takes sightings one by one, judges a cube at every fourth frame, and holds about three seconds of them. An
 /// activity's action is one of the recogniser's, or the number of those while nobody is in view.
 class CubeDiary {
  public:
@@ -36,8 +36,8 @@ class CubeDiary {
   }
 
  private:
-  static constexpr Index stride = 2;
-  static constexpr Index block = 32 * stride;
+  static constexpr Index stride = 4;
+  static constexpr Index block = 16 * stride;
 
   void judge_up_to(Index end) {
     std::vector<Index> middles;

@@ -15,16 +15,20 @@
 
 namespace examples::action {
 
+/// The file is opened for the first entry, so a recording that cannot be read leaves an earlier log as it was.
 class Logbook {
  public:
-  Logbook(const std::filesystem::path& csv, const std::vector<std::string>& labels, std::ostream& console)
-      : path_(csv), csv_(csv), console_(&console) {
+  Logbook(std::filesystem::path csv, const std::vector<std::string>& labels, std::ostream& console)
+      : path_(std::move(csv)), console_(&console) {
     for (const std::string& label : labels) accounts_.push_back({label});
-    write_line("start,end,activity,confidence");
-    *console_ << "    Start       End   Confidence   Activity\n";
   }
 
   void add(const Activity& activity) {
+    if (!csv_.is_open()) {
+      csv_.open(path_);
+      write_line("start,end,activity,confidence");
+      *console_ << "    Start       End   Confidence   Activity\n";
+    }
     Account& account = accounts_.at(activity.action);
     write_line(text(fixed(activity.start, 2), ',', fixed(activity.end, 2), ',', cell(account.label), ',',
                     fixed(activity.confidence, 3)));

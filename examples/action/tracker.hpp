@@ -43,8 +43,9 @@ class Tracker {
     const std::vector<Blob> parts = parts_of_person(background_ ? background_->changes(frame) : foreground(frame));
     last_ = parts.empty() ? Box{} : parts.front().box;
     for (const Blob& part : parts) last_ = enclosing(last_, part.box);
+    if (background_ && last_.height < 12) last_ = {};  // a shadow on the floor, of somebody out of view
     if (background_) background_->adapt(frame, last_);
-    if (parts.empty()) return {};
+    if (last_.height == 0) return {};
 
     Sighting seen{Tensor<std::uint8_t>({last_.height, last_.width, 1}), last_.top, last_.left};
     // The darkest clothes must still stand out from the 0 around them.

@@ -17,7 +17,8 @@
 
 namespace examples::action {
 
-constexpr LoggerSettings joint_settings{.components = 100, .phases = 3, .hmm = {.tolerance = 1e-3, .restarts = 1}};
+constexpr LoggerSettings joint_settings{
+    .components = 100, .phases = 3, .symbols = 128, .hmm = {.tolerance = 1e-3, .restarts = 1}};
 
 struct JointScores {
   Answers episodes;  ///< each cut out by its label

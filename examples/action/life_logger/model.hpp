@@ -29,6 +29,7 @@ struct LoggerSettings {
   double shrinkage = 0.01;
   Index symbols = 64;
   HMMOptions hmm{};
+  Index other_states = 16;  ///< what lies between activities is more varied than any of them
 };
 
 /// One showing of an activity, as frames x features. The label past the last activity means none of them.
@@ -89,7 +90,7 @@ class LifeLogger {
     return parts_[detail::to_size(std::ranges::max_element(scores) - scores.begin())].label;
   }
 
-  /// All models as one, in which any activity may follow any other, and the label of each of its states.
+  /// All models as one, and the label of each state. After an activity any may follow, as often as it was shown.
   struct Connected {
     HMM hmm;
     std::vector<int> labels;
@@ -105,13 +106,14 @@ class LifeLogger {
     Index first = 0;
     for (const Part& part : parts_) {
       const Index count = part.hmm.states();
-      entries.slice(first, count).array() = part.hmm.start().array() / static_cast<double>(parts_.size());
+      entries.slice(first, count).array() = part.hmm.start().array() * part.showings;
       exits.slice(first, count).array() = part.exits.array();
       transitions.matrix().block(first, first, count, count) =
           (1 - part.exits.array()).matrix().asDiagonal() * part.hmm.transitions().matrix();
       emissions.slice(first, count).array() = part.hmm.emissions().array();
       first += count;
     }
+    entries.array() /= entries.array().sum();
     transitions.matrix() += exits.array().matrix() * entries.array().matrix().transpose();
     const Tensor<double> anywhere({states}, 1 / static_cast<double>(states));
     return {HMM::from_probabilities(anywhere, transitions, emissions), labels};
@@ -142,16 +144,19 @@ class LifeLogger {
  private:
   struct Part {
     int label = 0;
+    int showings = 0;
     HMM hmm;
     Tensor<double> exits;  ///< the chance that the activity ends after a step in each state
 
     static constexpr std::string_view type = "activity";
     static void list(auto& self, auto& field) {
       field("label", self.label);
+      field("showings", self.showings);
       field("hmm", self.hmm);
       field("exits", self.exits);
     }
     void check() const {
+      require(showings > 0, "expected at least 1 showing, found ", showings);
       detail::require_field("exits", exits, {hmm.states()});
       require((exits.array() >= 0 && exits.array() <= 1).all(), "expected exits from 0 to 1");
     }
@@ -190,9 +195,12 @@ class LifeLogger {
       HMMOptions options = settings.hmm;
       options.symbols = codebook_.clusters();
       options.seed = seed;
-      if (label == other()) options.topology = HMMTopology::ergodic;  // what lies between activities has no order
+      if (label == other()) {
+        options.topology = HMMTopology::ergodic;
+        options.states = settings.other_states;
+      }
       const HMM hmm(sequences, options);
-      parts_.push_back({label, hmm, exits_of(hmm, sequences)});
+      parts_.push_back({label, static_cast<int>(sequences.size()), hmm, exits_of(hmm, sequences)});
     }
   }
 
