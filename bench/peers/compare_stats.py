@@ -1,5 +1,8 @@
 """Times the methods of stats/ in Lamina and in scikit-learn, in CPU time on one thread, and prints the ratios."""
 
+# Only the benchmark installs scikit-learn, so the linter has no types for it.
+# mypy: disable-error-code="import-not-found"
+
 import argparse
 import json
 import re
@@ -161,7 +164,8 @@ def main() -> None:
                 line += f"{1e3 * ours[task]:10.3f}{1e3 * theirs[task]:10.3f}{ratio:7.1f}x"
             print(f"{line}{ours['quality']:8.3f}{theirs['quality']:8.3f}", flush=True)
     path.unlink()
-    print("\nLeast ratios:", ", ".join(f"{row} {ratios[row]:.2f}x" for row in sorted(ratios, key=ratios.__getitem__)[:5]))
+    least = sorted(ratios, key=ratios.__getitem__)[:5]
+    print("\nLeast ratios:", ", ".join(f"{row} {ratios[row]:.2f}x" for row in least))
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ struct Drill {
 };
 
 inline void show_drill(Report& report, const Drill& drill) {
-  report.announce("The first recording", table_of(drill.spans));
+  report.announce("Falls: the first synthetic recording", table_of(drill.spans));
   Timeline timeline{"Postures over time", {{"the CNN", drill.spans}}};
   for (const Fall& fall : drill.falls) {
     report.announce(verdict(fall));

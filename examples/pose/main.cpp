@@ -85,6 +85,10 @@ void learn_joints(Report& report, const Options& options, const Skeletons& data)
   say(report, "joint_data",
       text(data.source, ": ", data.labels.size(), " frames of ", data.people.size(), " people in ", data.classes.size(),
            " postures."));
+  for (const std::string& posture : lone_postures(data)) {
+    report.announce(
+        text("Warning: only one person shows \"", posture, "\", so those frames count as wrong. Is it misspelt?"));
+  }
   const std::vector<Method> methods = joint_methods(std::ssize(data.classes), options.seed);
   std::vector<Outcome> outcomes;
   for (const Method& method : methods) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -156,6 +157,19 @@ inline Skeletons read_skeletons(const std::filesystem::path& path) {
             found.people.size());
     return found;
   });
+}
+
+/// The postures that only one person shows. No method can learn one while that person is left out, and it is often
+/// another posture, misspelt.
+inline std::vector<std::string> lone_postures(const Skeletons& data) {
+  std::vector<std::set<int>> shown_by(data.classes.size());
+  for (const auto [label, person] : std::views::zip(data.labels, data.person))
+    shown_by[detail::to_size(label)].insert(person);
+  std::vector<std::string> lone;
+  for (const auto [posture, people] : std::views::zip(data.classes, shown_by)) {
+    if (people.size() == 1) lone.push_back(posture);
+  }
+  return lone;
 }
 
 enum class Description : std::uint8_t {

@@ -45,6 +45,7 @@ class Watcher {
   std::vector<Sighting> see_joints(const Tensor<float>& joints) const {
     const Tensor<float> scores = net_.predict(described(joints, description_));
     std::vector<Sighting> frames;
+    frames.reserve(detail::to_size(joints.shape()[0]));
     for (Index i = 0; i < joints.shape()[0]; ++i) {
       frames.push_back(joints.sample(i).array().isZero(0) ? Sighting{"nobody"} : sighting(scores.sample(i)));
     }
@@ -93,6 +94,17 @@ inline bool has_two_tones(TensorView<const float> picture) {
   return range < 0.1F || 5 * ((tones.array() - low - range / 2).abs() < 0.35F * range).count() < tones.size();
 }
 
+/// The example saves two nets, which are easily mixed up.
+inline void require_input_for(const Watcher& watcher, const Path& input) {
+  if (watcher.takes_joints()) {
+    require(!is_directory(input) && !detail::has_image_extension(input), input.string(),
+            ": this net takes a table of joints; for silhouettes give --model model.safetensors");
+  } else {
+    require(detail::folded(input.extension()) != ".csv", input.string(),
+            ": this net takes silhouettes; for a table of joints give --model joints.safetensors");
+  }
+}
+
 /// Prints what the inputs show. Each video, folder or table is a recording of its own; images together are one, and
 /// are also listed singly. A `rate` of 0 is a video's own, 25 for images and the Kinect's 30 for joints.
 inline void watch(const Watcher& watcher, const std::vector<std::string>& inputs, double rate, const FallRule& rule,
@@ -106,6 +118,7 @@ inline void watch(const Watcher& watcher, const std::vector<std::string>& inputs
   std::vector<Sighting> stills;
   Table listing({"Image", "Posture", "Probability"});
   for (const std::string& input : inputs) {
+    require_input_for(watcher, input);
     if (watcher.takes_joints()) {
       const auto joints =
           read_csv(input, [](std::vector<CsvRow> rows) { return JointTable(std::move(rows)).joints(); });

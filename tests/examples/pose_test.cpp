@@ -96,6 +96,7 @@ TEST_CASE("a table of joints is read by its header, or else by position", "[exam
   CHECK(plain.people == std::vector<std::string>{"1", "2", "10"});
   CHECK(plain.labels == std::vector{1, 0, 1});
   CHECK(plain.joints(2, 19, 1) == 58.5F);
+  CHECK(lone_postures(plain) == std::vector<std::string>{"lie"});
 
   const std::string header = cells(";", [](Index i) { return text("ZYX"[i % 3], 20 - i / 3); });
   const std::string backwards = cells(";", [](Index i) { return text(59 - i, ",5"); });
@@ -153,6 +154,7 @@ TEST_CASE("a net trained on joints flags a stranger's fall in a table of frames"
   std::ostringstream out;
   watch(Watcher(net), {folder.write("fall.csv", table).string()}, 10, {}, out);
   CHECK_THAT(out.str(), ContainsSubstring("40 frames") && ContainsSubstring("FALL at 1."));
+  CHECK_THROWS_WITH(watch(Watcher(net), {"frame.png"}, 10, {}, out), ContainsSubstring("takes a table of joints"));
 }
 
 }  // namespace pose_test
