@@ -160,6 +160,19 @@ void check(const Case& c, std::optional<Algorithm> algorithm) {
       [&](const auto& epilogue) { passes.input_delta(workspace, c.conv, dy.data(), w.data(), dx.data(), epilogue); });
   CHECK(error(dx, c.backward.applied_to(c.dx)) < allowed);
 
+  // Filters that a cache keeps: built, found again, and built anew for the next version of the weights.
+  if (transforms && c.threads > 1) {
+    const std::vector<T> zeros(w.size());
+    PackedCache<T> cache;
+    passes.output(workspace, c.conv, x.data(), {zeros.data(), &cache, 1}, y.data(), {});
+    for (int call = 0; call < 2; ++call) {
+      passes.output(workspace, c.conv, x.data(), {w.data(), &cache, 2}, y.data(), {});
+      CHECK(error(y, c.y) < allowed);
+      passes.input_delta(workspace, c.conv, dy.data(), {w.data(), &cache, 2}, dx.data(), {});
+      CHECK(error(dx, c.dx) < allowed);
+    }
+  }
+
   // Adding to minus half the gradient leaves half of it.
   const auto scaled = [](Doubles values, double factor) {
     for (double& value : values) value *= factor;
@@ -215,6 +228,26 @@ TEST_CASE("convolutions large enough to be cut into many tasks agree with plain 
       {Algorithm::positionwise, plane(37, 300, 410, 1, Axis{}, Axis{})}};
   Random random(11);
   for (const auto& [algorithm, conv] : cases) check_everywhere(conv, random, algorithm);
+}
+
+TEST_CASE("a cache that is full of other layouts changes no bit of a convolution", "[kernels]") {
+  Random random(5);
+  const Axis side = make_axis(8, 3, 1, 1, 1, 1);
+  const Convolution conv{1, 70, 90, 1, {{Axis{}, side, side}}};
+  const auto x = as<float>(draw(random, conv.input_grid().product() * conv.in_channels));
+  const auto w = as<float>(draw(random, conv.fan_in() * conv.out_channels));
+  const auto output = [&](PackedCache<float>& cache) {
+    Workspace workspace;
+    auto y = unwritten<float>(to_size(conv.output_grid().product() * conv.out_channels));
+    conv_output<float>(workspace, conv, x.data(), {w.data(), &cache, 1}, y.data());
+    return y;
+  };
+  const auto fill = [](float* value) { *value = 1; };
+  PackedCache<float> empty;
+  PackedCache<float> full;
+  for (int layout = 0; layout < PackedCache<float>::layouts; ++layout) REQUIRE(full.get(layout, 1, 1, fill) != nullptr);
+  REQUIRE(full.get(-1, 1, 1, fill) == nullptr);
+  CHECK(output(full) == output(empty));
 }
 
 TEST_CASE("the chosen algorithm agrees with plain loops, and untouched inputs get exactly zero", "[kernels]") {

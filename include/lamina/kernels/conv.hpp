@@ -42,10 +42,17 @@ enum class Algorithm { direct, positionwise, lanewise, samplewise, winograd, pha
 
 template <class T>
 struct ConvPasses {
-  void (*output)(Workspace&, const Convolution&, const T* x, const T* weights, T* y, const Epilogue<T>&);
-  void (*input_delta)(Workspace&, const Convolution&, const T* dy, const T* weights, T* dx, const Epilogue<T>&);
+  void (*output)(Workspace&, const Convolution&, const T* x, const Weights<T>&, T* y, const Epilogue<T>&);
+  void (*input_delta)(Workspace&, const Convolution&, const T* dy, const Weights<T>&, T* dx, const Epilogue<T>&);
   void (*gradient)(Workspace&, const Convolution&, const T* x, const T* dy, Sink<T> weights, Sink<T> bias);
 };
+
+/// A pass that has no use for a cache.
+template <class T, auto Pass>
+void uncached(Workspace& workspace, const Convolution& conv, const T* from, const Weights<T>& weights, T* to,
+              const Epilogue<T>& epilogue) {
+  Pass(workspace, conv, from, weights.values, to, epilogue);
+}
 
 /// Double is for checks, and gets the direct algorithm alone, which keeps builds short.
 template <class T>
@@ -55,23 +62,24 @@ ConvPasses<T> passes_of([[maybe_unused]] Algorithm algorithm) {
       case Algorithm::direct:
         break;
       case Algorithm::positionwise:
-        return {positionwise::output<T>, positionwise::input_delta<T>, positionwise::gradient<T>};
+        return {uncached<T, positionwise::output<T>>, uncached<T, positionwise::input_delta<T>>,
+                positionwise::gradient<T>};
       case Algorithm::lanewise:
-        return {lanewise::output<T>, lanewise::input_delta<T>, lanewise::gradient<T>};
+        return {uncached<T, lanewise::output<T>>, uncached<T, lanewise::input_delta<T>>, lanewise::gradient<T>};
       case Algorithm::samplewise:
-        return {samplewise::output<T>, samplewise::input_delta<T>, samplewise::gradient<T>};
+        return {uncached<T, samplewise::output<T>>, uncached<T, samplewise::input_delta<T>>, samplewise::gradient<T>};
       case Algorithm::winograd:
         return {winograd::output<T>, winograd::input_delta<T>, winograd::gradient<T>};
       case Algorithm::phases:
         return {phases::output<T>, phases::input_delta<T>, phases::gradient<T>};
     }
   }
-  return {direct::output<T>, direct::input_delta<T>, direct::gradient<T>};
+  return {uncached<T, direct::output<T>>, uncached<T, direct::input_delta<T>>, direct::gradient<T>};
 }
 
 /// The algorithm for the input δ, or else for the output and the gradient.
 template <class T>
-Algorithm cheapest_algorithm(const Convolution& conv, bool for_input_delta) {
+Algorithm cheapest_algorithm(const Convolution& conv, bool for_input_delta, bool has_cache = false) {
   const auto as_pass = [&](const Convolution& any) { return for_input_delta ? adjoint(any) : any; };
   const bool dense = positionwise::applies(conv);
   Algorithm best = dense ? Algorithm::positionwise : Algorithm::direct;
@@ -87,25 +95,27 @@ Algorithm cheapest_algorithm(const Convolution& conv, bool for_input_delta) {
              for_input_delta ? samplewise::input_delta_operations<T>(conv) : samplewise::operations<T>(conv));
   }
   if (!has_winograd<T>()) return best;
-  if (winograd::applies(conv)) consider(Algorithm::winograd, winograd::operations<T>(as_pass(conv)));
+  if (winograd::applies(conv)) consider(Algorithm::winograd, winograd::operations<T>(as_pass(conv), has_cache));
   if (phases::applies(conv) && (!for_input_delta || phases::covers_input(conv))) {
     consider(Algorithm::phases,
-             winograd::operations<T>(as_pass(phases::folded(conv))) + phases::folding_operations<T>(conv));
+             winograd::operations<T>(as_pass(phases::folded(conv)), has_cache) + phases::folding_operations<T>(conv));
   }
   return best;
 }
 
 template <class T>
-void conv_output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+void conv_output(Workspace& workspace, const Convolution& conv, const T* x, const Weights<T>& weights, T* y,
                  const Epilogue<T>& epilogue = {}) {
-  passes_of<T>(cheapest_algorithm<T>(conv, false)).output(workspace, conv, x, weights, y, epilogue);
+  passes_of<T>(cheapest_algorithm<T>(conv, false, weights.cache != nullptr))
+      .output(workspace, conv, x, weights, y, epilogue);
 }
 
 /// The adjoint of conv_output. Inputs that no window touches get exactly zero.
 template <class T>
-void conv_input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
+void conv_input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const Weights<T>& weights, T* dx,
                       const Epilogue<T>& epilogue = {}) {
-  passes_of<T>(cheapest_algorithm<T>(conv, true)).input_delta(workspace, conv, dy, weights, dx, epilogue);
+  passes_of<T>(cheapest_algorithm<T>(conv, true, weights.cache != nullptr))
+      .input_delta(workspace, conv, dy, weights, dx, epilogue);
 }
 
 template <class T>

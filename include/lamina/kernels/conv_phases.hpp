@@ -70,10 +70,11 @@ class Folding {
     });
   }
 
-  void fold_weights(const T* weights) const {
+  Weights<T> fold_weights(const Weights<T>& weights) const {
     std::fill_n(weights_, conv_.fan_in() * conv_.out_channels, T{0});
     for (Index tap = 0; tap < original_.window.taps(); ++tap)
-      std::copy_n(weights + tap * per_tap(), per_tap(), folded_tap(tap));
+      std::copy_n(weights.values + tap * per_tap(), per_tap(), folded_tap(tap));
+    return {weights_, weights.cache, weights.version};
   }
   void unfold_weights(Sink<T> sink) const {
     for (Index tap = 0; tap < original_.window.taps(); ++tap) {
@@ -128,23 +129,23 @@ class Folding {
 };
 
 template <class T>
-void output(Workspace& workspace, const Convolution& conv, const T* x, const T* weights, T* y,
+void output(Workspace& workspace, const Convolution& conv, const T* x, const Weights<T>& weights, T* y,
             const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
   const Folding<T> folding(workspace, conv);
-  folding.fold_weights(weights);
-  winograd::Outputs<T>(workspace, folding.conv(), folding.weights(), false, folding.fold(winograd::Side::input))
+  winograd::Outputs<T>(workspace, folding.conv(), folding.fold_weights(weights), false,
+                       folding.fold(winograd::Side::input))
       .run(folding.fold_input(x), y, epilogue);
 }
 
 template <class T>
-void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const T* weights, T* dx,
+void input_delta(Workspace& workspace, const Convolution& conv, const T* dy, const Weights<T>& weights, T* dx,
                  const Epilogue<T>& epilogue) {
   const Arena::Scope scope(workspace.scratch);
   const Folding<T> folding(workspace, conv);
-  folding.fold_weights(weights);
   const Convolution flipped = adjoint(folding.conv());
-  const winograd::Outputs<T> outputs(workspace, flipped, folding.weights(), true, folding.fold(winograd::Side::output));
+  const winograd::Outputs<T> outputs(workspace, flipped, folding.fold_weights(weights), true,
+                                     folding.fold(winograd::Side::output));
   if (folds_in_place(conv)) return outputs.run(dy, dx, epilogue);
   outputs.run(dy, folding.input(), {});
   folding.unfold_input(dx, epilogue);

@@ -35,8 +35,8 @@ class Gradient {
       T* to = partial_weights[part].values + stage_.first_output(slab);
       for (Index tap = 0; tap < conv_.window[0].kernel; ++tap) {
         Tile tile{};
-        stage_.transforms().gradient(stage_.filters(slab, tap, 0, worker), stage_.filter_tiles(slab, tap, tile),
-                                     slab.outputs.size(), to,
+        stage_.transforms().gradient(stage_.filters(slab, tap, 0, stage_.own_filters(worker)),
+                                     stage_.filter_tiles(slab, tap, tile), slab.outputs.size(), to,
                                      {.addend = partial_weights[part].accumulate ? to : nullptr});
       }
     });
@@ -53,7 +53,7 @@ class Gradient {
         stage_.look_ahead(lookahead, slab, plan_.blocks()[index + 1], Side::input, {x_});
         stage_.look_ahead(lookahead, slab, plan_.blocks()[index + 1], Side::output, {dy_});
       }
-      const PointProducts<T> products = stage_.read(x_, slab, block, lookahead, worker);
+      const PointProducts<T> products = stage_.read(x_, slab, block, stage_.own_filters(worker), lookahead, worker);
       stage_.for_each_section(slab, block, Side::output, [&](const Section& section) {
         stage_.transforms().delta(dy_ + section.first, section.tiles, section.count, products.outputs.from(section.at));
       });

@@ -70,12 +70,13 @@ class Plan {
   }
 
   /// Cycles, roughly, counted like the vector operations of the other algorithms.
-  Index operations() const {
+  Index operations(bool filters_are_kept = false) const {
     const Index in = divide_up(conv_.group_inputs(), lanes_);
     const Index out = divide_up(conv_.group_outputs(), lanes_);
     const Index filters = conv_.window[0].kernel * conv_.group_inputs() * out;
-    const Index transforms = tiling_.tiles() * (in * output_slabs_ + out * input_slabs_) + 2 * filters;
-    return conv_.groups * tiling_.points() * (round_up(tiling_.tiles(), 4) * filters * 11 / 20 + 5 * transforms);
+    const Index transforms = tiling_.tiles() * (in * output_slabs_ + out * input_slabs_);
+    return conv_.groups * tiling_.points() *
+           (round_up(tiling_.tiles(), 4) * filters * 11 / 20 + 5 * transforms + (filters_are_kept ? 3 : 10) * filters);
   }
 
  private:
@@ -123,10 +124,13 @@ class Stage {
     });
   }
 
+  /// A worker's own room for a slab's transformed filters.
+  T* own_filters(int worker) const { return filters_[worker]; }
+  Index filters_size() const { return filters_.stride(); }
   /// The rows of the transformed filters from this tap along depth and this input of the slab on.
-  Transformed<T> filters(const Slab& slab, Index tap, Index input, int worker) const {
+  Transformed<T> filters(const Slab& slab, Index tap, Index input, T* filters) const {
     const Index width = width_of(slab);
-    return {filters_[worker] + (tap * round_up(slab.inputs.size(), chunk) + input) * width, filter_step_, width};
+    return {filters + (tap * round_up(slab.inputs.size(), chunk) + input) * width, filter_step_, width};
   }
   Transformed<T> outputs(const Slab& slab, int worker) const {
     return {outputs_[worker], output_step_, width_of(slab)};
@@ -140,7 +144,8 @@ class Stage {
   }
 
   /// Transforms a block's inputs, and returns its products, among which the lookahead is paced.
-  PointProducts<T> read(const T* x, const Slab& slab, const Block& block, Lookahead& lookahead, int worker) const {
+  PointProducts<T> read(const T* x, const Slab& slab, const Block& block, T* transformed_filters, Lookahead& lookahead,
+                        int worker) const {
     const Transformed<T> inputs{inputs_[worker], input_step_, chunk, slots(block) * chunk};
     for_each_section(slab, block, Side::input, [&](const Section& section) {
       transforms_.input(x + section.first, section.tiles, section.count, inputs.from(section.at));
@@ -158,7 +163,7 @@ class Stage {
             width_of(slab),
             {runs_[worker], end},
             inputs,
-            filters(slab, 0, 0, worker),
+            filters(slab, 0, 0, transformed_filters),
             outputs(slab, worker),
             lookahead.over(operations)};
   }

@@ -46,40 +46,55 @@ class PackedCache {
   }
   ~PackedCache() = default;
 
-  /// The `count` values that pack(T*) wrote for this layout and version.
+  /// The `count` values that pack(T*) wrote for this layout and version. Null if the version already has as many other
+  /// layouts as the cache holds.
   template <class Pack>
-  const T* get(int layout, std::uint64_t version, Index count, const Pack& pack) {
-    Entry& entry = entries_[static_cast<std::size_t>(layout)];
-    if (entry.version.load(std::memory_order_acquire) != version) {
-      const std::scoped_lock lock(mutex_);
-      if (entry.version.load(std::memory_order_relaxed) != version) {
-        entry.memory.reset();
-        entry.values = entry.memory.template take<T>(count);
-        pack(entry.values);
-        entry.version.store(version, std::memory_order_release);
-      }
+  const T* get(Index layout, std::uint64_t version, Index count, const Pack& pack) {
+    if (const T* values = find(layout, version)) return values;
+    const std::scoped_lock lock(mutex_);
+    if (const T* values = find(layout, version)) return values;
+    for (Entry& entry : entries_) {
+      if (entry.version.load(std::memory_order_relaxed) == version) continue;
+      entry.version = absent;
+      entry.layout = layout;
+      entry.memory.reset();
+      entry.values = entry.memory.template take<T>(count);
+      pack(entry.values);
+      entry.version.store(version, std::memory_order_release);
+      return entry.values;
     }
-    return entry.values;
+    return nullptr;
   }
 
  private:
   static constexpr std::uint64_t absent = ~std::uint64_t{0};
   struct Entry {
     std::atomic<std::uint64_t> version{absent};
+    Index layout = 0;
     Arena memory;
     T* values = nullptr;
   };
+
+  const T* find(Index layout, std::uint64_t version) const {
+    for (const Entry& entry : entries_) {
+      if (entry.version.load(std::memory_order_acquire) == version && entry.layout == layout) return entry.values;
+    }
+    return nullptr;
+  }
 
   std::mutex mutex_;
   std::array<Entry, layouts> entries_;
 };
 
-/// Weights as a kernel reads them.
+/// Weights as a kernel reads them, with a cache if they will be read again before they change.
 template <class T>
 struct Weights {
-  const T* values = nullptr;
-  PackedCache<T>* cache = nullptr;
-  std::uint64_t version = 0;
+  Weights(const T* own = nullptr, PackedCache<T>* copies = nullptr, std::uint64_t current = 0)
+      : values(own), cache(copies), version(current) {}
+
+  const T* values;
+  PackedCache<T>* cache;
+  std::uint64_t version;
 };
 
 /// Where a kernel puts a gradient: added to what is there, or written over it. Null if nobody wants it.

@@ -114,7 +114,7 @@ class Conv : public LayerOf<Conv<Rank, T>> {
     kernels::Convolution conv = geometry(input.shape());
     const Carried<T>* past = context.carried(this);
     const T* x = past == nullptr ? input.data() : detail::with_past(input, conv.window[3 - Rank], *past, context);
-    kernels::conv_output<T>(context.workspace(), conv, x, weight_.data(), output.data(),
+    kernels::conv_output<T>(context.workspace(), conv, x, weight_.weights(context.keeps()), output.data(),
                             context.epilogue(bias_.data(), filters_));
   }
 

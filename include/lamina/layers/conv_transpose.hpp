@@ -57,8 +57,9 @@ class ConvTranspose : public LayerOf<ConvTranspose<Rank, T>> {
   }
 
   void forward(TensorView<const T> input, TensorView<T> output, Context<T>& context) const override {
-    kernels::conv_input_delta<T>(context.workspace(), geometry(input.shape()), input.data(), weight_.data(),
-                                 output.data(), context.epilogue(bias_.data(), filters_));
+    kernels::conv_input_delta<T>(context.workspace(), geometry(input.shape()), input.data(),
+                                 weight_.weights(context.keeps()), output.data(),
+                                 context.epilogue(bias_.data(), filters_));
   }
 
   void backward(const Backward<T>& pass, Context<T>& context) override {

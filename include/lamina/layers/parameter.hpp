@@ -128,6 +128,8 @@ class Parameter : public Stored<T> {
   }
   /// The values for a kernel.
   kernels::Weights<T> weights() const { return {this->data(), &packed_, this->version()}; }
+  /// The same, without the cache if an update may follow.
+  kernels::Weights<T> weights(bool may_change) const { return may_change ? this->data() : weights(); }
 
  private:
   void multiply_out() {
