@@ -32,7 +32,8 @@ inline Patterns patterns_in(const std::vector<CsvRow>& rows) {
   std::vector<float> inputs;
   std::vector<float> targets;
   for (const CsvRow& row : rows) {
-    if (targets.empty() && std::ranges::none_of(row.cells, parse_number)) continue;
+    const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
+    if (targets.empty() && std::ranges::none_of(row.cells, is_number)) continue;
     require(row.cells.size() == 3, "line ", row.line, ": expected two inputs and a target, found ", row.cells.size(),
             " cells");
     const double target = number_at(row, 2);
