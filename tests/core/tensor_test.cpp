@@ -12,7 +12,7 @@ using namespace lamina;
 
 Tensor<float> counting(const Shape& shape) {
   Tensor<float> tensor(shape);
-  std::ranges::iota(tensor, 0.0F);
+  std::iota(tensor.begin(), tensor.end(), 0.0F);
   return tensor;
 }
 

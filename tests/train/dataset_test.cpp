@@ -13,7 +13,7 @@ using namespace support;
 /// 1, 2, 3, ...
 Tensor<float> ramp(const Shape& shape) {
   Tensor<float> values(shape);
-  std::ranges::iota(values, 1.0F);
+  std::iota(values.begin(), values.end(), 1.0F);
   return values;
 }
 

@@ -13,7 +13,7 @@ Trainer<float> trainer_of(Model<float>& model, std::uint64_t seed = 3) {
 /// Samples 0, 1, 2, ..., each of which is its own target.
 Dataset<float> counting(Index count) {
   Tensor<float> numbers({count, 1});
-  std::ranges::iota(numbers, 0.0F);
+  std::iota(numbers.begin(), numbers.end(), 0.0F);
   return Dataset(numbers, numbers);
 }
 
@@ -51,7 +51,7 @@ TEST_CASE("Each sample is seen once per epoch, however the batches divide", "[tr
     for (const auto& batch : seen) all.insert(all.end(), batch.begin(), batch.end());
     REQUIRE(std::ssize(all) == 3 * count);
     std::vector<float> each(detail::to_size(count));
-    std::ranges::iota(each, 0.0F);
+    std::iota(each.begin(), each.end(), 0.0F);
     for (Index epoch = 0; epoch < 3; ++epoch)
       CHECK(std::is_permutation(each.begin(), each.end(), all.begin() + epoch * count));
   }
