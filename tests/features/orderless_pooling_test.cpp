@@ -47,6 +47,7 @@ TEST_CASE("orderless pooling takes a model and pictures of mixed sizes, and is s
           "[features][orderless][threads]") {
   const Model net({3, 2, 3}, Dense(2));
   std::vector<Tensor<float>> pictures;
+  pictures.reserve(70);
   for (Index i = 0; i < 70; ++i) pictures.push_back(random_tensor({5 + i % 7, 9 + i % 4, 3}, detail::to_size(i)));
   OrderlessOptions options = small;
   options.stride = 0.3;
