@@ -83,6 +83,7 @@ inline void require_two_people(const Collection& data) {
 inline std::vector<Fold> leave_one_person_out(const Collection& data) {
   require_two_people(data);
   std::vector<Fold> folds;
+  folds.reserve(data.people.size());
   for (const std::string& person : data.people)
     folds.push_back(fold_for(data, {static_cast<int>(folds.size())}, person));
   return folds;

@@ -70,6 +70,7 @@ inline std::vector<Clip> clips_of(const Take& take, double rate) {
   const std::string name = as_utf8((take.path.parent_path().filename() / take.path.filename()).generic_string());
   std::vector<FrameRange> ranges = take.ranges;
   std::vector<Clip> clips;
+  clips.reserve(ranges.size());
   for (const FrameRange& range : ranges) clips.push_back({text(name, ", frames ", range.first, '-', range.last)});
   if (ranges.empty()) {
     ranges.push_back({1, std::numeric_limits<Index>::max()});

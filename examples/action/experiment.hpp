@@ -3,13 +3,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <format>
 #include <mutex>
 #include <ostream>
 #include <ranges>
-#include <utility>
+#include <string>
 #include <vector>
 
 #include "action/recogniser.hpp"
+#include "action/tally.hpp"
 #include "action/training.hpp"
 #include "common/classify.hpp"
 
@@ -63,14 +65,34 @@ inline std::vector<Recipe> compared_recipes() {
           {.net = "m222", .auxiliary = 0}};
 }
 
+/// Prints lines from several threads.
+class Progress {
+ public:
+  explicit Progress(std::ostream& out) : out_(&out) {}
+
+  /// The line is dropped unless the last one is at least `silence` seconds old.
+  void say(const std::string& line, double silence = 0) {
+    const std::scoped_lock lock(mutex_);
+    const auto now = std::chrono::steady_clock::now();
+    if (std::chrono::duration<double>(now - last_).count() < silence) return;
+    *out_ << "  " << line << std::endl;
+    last_ = now;
+  }
+
+ private:
+  std::ostream* out_;
+  std::mutex mutex_;
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
 struct Experiment {
   const Collection& data;
   std::vector<Fold> folds;
   std::vector<Recipe> recipes;
   Settings settings;
 
-  std::vector<Trained> train(const std::vector<std::size_t>& clips) const {
-    Lessons lessons(data, clips, settings);
+  std::vector<Trained> train(const std::vector<std::size_t>& clips, const OnEpoch& on_epoch) const {
+    Lessons lessons(data, clips, settings, on_epoch);
     std::vector<Trained> trained;
     trained.reserve(recipes.size());
     for (const Recipe& recipe : recipes) trained.push_back(lessons.teach(recipe));
@@ -95,28 +117,29 @@ struct Experiment {
   }
 
   /// Folds run side by side, a thread each, and so does the training on all clips.
-  Outcome run(std::ostream& progress) const {
+  Outcome run(std::ostream& console) const {
     Outcome outcome;
     std::vector<std::vector<Verdict>> verdicts(folds.size());
-    std::mutex printing;
+    Progress progress(console);
     parallel_for(std::ssize(folds) + 1, [&](Index task) {
       const std::size_t fold = detail::to_size(task);
-      const auto start = std::chrono::steady_clock::now();
-      std::string news = "everyone: trained for the saved model";
+      const std::string name = fold < folds.size() ? folds[fold].name : "the saved model";
+      const auto tell = [&](const Recipe& recipe, const Epoch& epoch) {
+        progress.say(std::format("  for {}: {}, epoch {} of {}, loss {:.2f}", name, recipe.name(), epoch.number,
+                                 settings.epochs, epoch.train.loss),
+                     15);
+      };
       if (fold == folds.size()) {
-        outcome.trained = train(all_clips(data));
-      } else {
-        const std::vector<Trained> trained = train(folds[fold].train);
-        int right = 0;
-        for (const std::size_t clip : folds[fold].test) {
-          verdicts[fold].push_back({fold, clip, judge(trained, data.clips[clip])});
-          right += verdicts[fold].back().votes.back().answer().label == data.clips[clip].action ? 1 : 0;
-        }
-        news = text(folds[fold].name, ": ", right, " of ", folds[fold].test.size(), " clips right");
+        outcome.trained = train(all_clips(data), tell);
+        return;
       }
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      const std::scoped_lock lock(printing);
-      progress << "  " << news << " (" << fixed(taken.count()) << " s)" << std::endl;
+      const std::vector<Trained> trained = train(folds[fold].train, tell);
+      Tally right;
+      for (const std::size_t clip : folds[fold].test) {
+        verdicts[fold].push_back({fold, clip, judge(trained, data.clips[clip])});
+        right.add(verdicts[fold].back().votes.back().answer().label == data.clips[clip].action);
+      }
+      progress.say(text(name, ": ", right.counts(), " clips right"));
     });
     outcome.verdicts = verdicts | std::views::join | std::ranges::to<std::vector>();
     return outcome;

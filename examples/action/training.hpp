@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -39,12 +40,14 @@ struct Trained {
   History history;
 };
 
+using OnEpoch = std::function<void(const Recipe&, const Epoch&)>;
+
 /// Cubes spread evenly over some clips of a collection, which must outlive this. Every second one is mirrored, and each
 /// time that one is read it moves a little in time, place and scale.
 class Lessons {
  public:
-  Lessons(const Collection& data, const std::vector<std::size_t>& clips, const Settings& settings)
-      : classes_(std::ssize(data.actions)), settings_(settings) {
+  Lessons(const Collection& data, const std::vector<std::size_t>& clips, const Settings& settings, OnEpoch on_epoch)
+      : classes_(std::ssize(data.actions)), settings_(settings), on_epoch_(std::move(on_epoch)) {
     for (const std::size_t index : clips) {
       const Clip& clip = data.clips[index];
       const std::vector<Index> middles = middles_of(clip, settings.size.reach());
@@ -118,14 +121,16 @@ class Lessons {
     Trainer trainer = recipe.sgd
                           ? Trainer(net, loss, SGD({.rate = rate_or(0.03), .momentum = 0.9}), options)
                           : Trainer(net, loss, LevenbergMarquardt({.rate = rate_or(0.002), .samples = 128}), options);
+    const auto tell = [&](FitEvent<>& event) { on_epoch_(recipe, event.history.back()); };
     return trainer.fit(data, {.epochs = settings_.epochs,
                               .batch = settings_.batch,
-                              .callbacks = {Cosine({.warmup = 0.05})},
+                              .callbacks = {Cosine({.warmup = 0.05}), tell},
                               .progress = nullptr});
   }
 
   Index classes_;
   Settings settings_;
+  OnEpoch on_epoch_;
   std::vector<Cube> cubes_;
   Tensor<float> targets_;
 };

@@ -166,7 +166,7 @@ class LabelReader {
   }
 
   JointCollection finish() && {
-    require(episodes_ > 0, "expected lines such as \"s01_e01\" and then \"walk: 252 390\", found no labels");
+    require(episodes_ > 0, R"(expected lines such as "s01_e01" and then "walk: 252 390", found no labels)");
     data_.summary =
         detail::text(data_.recordings.size(), " Kinect recordings of ", data_.people.size(), " people, with ",
                      episodes_, " labelled episodes of ", data_.actions.size(), " activities.");
@@ -178,7 +178,7 @@ class LabelReader {
   void open(const std::string& name) {
     const std::string file = "joints_" + name + ".txt";
     const std::filesystem::path path = exists(folder_ / "joints" / file) ? folder_ / "joints" / file : folder_ / file;
-    require(exists(path), "expected \"activity: first last\" or a recording's name, found \"", name,
+    require(exists(path), R"(expected "activity: first last" or a recording's name, found ")", name,
             "\", and there is no joints/", file);
     const auto same = [&](const JointRecording& other) { return other.name == name; };
     require(std::ranges::none_of(data_.recordings, same), name, " is listed twice");
