@@ -21,6 +21,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Without a build type it is plain -O2: what a user gets with no special flags is what is tested and timed.
   target_compile_options(lamina_program INTERFACE $<$<CONFIG:>:-O2> -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                                   $<$<BOOL:${LAMINA_WERROR}>:-Werror>)
+  # Catch2's and Google Benchmark's macros use __COUNTER__.
+  target_compile_options(lamina_program INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 endif()
 
 target_link_libraries(lamina_objects PRIVATE lamina_program)
@@ -30,13 +32,14 @@ set_target_properties(lamina_objects PROPERTIES CXX_STANDARD 23 CXX_EXTENSIONS O
 # lamina_add_program(NAME SOURCES...): a program on the precompiled library. Its sources form the target NAME_files.
 # They are mostly assertions, text and command lines, which are slow to optimise and gain nothing by it. The linker keeps
 # the first copy of an inline function, so the library runs as users compile it.
-set(LAMINA_PROGRAM_OPTIMISATION -O1 CACHE STRING "For the tests' and examples' own files, unless there is a build type")
+# Unless there is a build type, they get the option in that target's property LAMINA_OPTIMISATION.
 add_library(lamina_light INTERFACE)  # a target, so that its option follows lamina_program's
 target_compile_options(lamina_light INTERFACE
-                       $<$<AND:$<CONFIG:>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:${LAMINA_PROGRAM_OPTIMISATION}>)
+                       $<$<AND:$<CONFIG:>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:$<TARGET_PROPERTY:LAMINA_OPTIMISATION>>)
 function(lamina_add_program name)
   add_library(${name}_files OBJECT ${ARGN})
   target_link_libraries(${name}_files PUBLIC lamina_program lamina_light lamina_objects)
+  set_target_properties(${name}_files PROPERTIES LAMINA_OPTIMISATION -O1)
   add_executable(${name} $<TARGET_OBJECTS:lamina_objects> $<TARGET_OBJECTS:${name}_files>)
   target_link_libraries(${name} PRIVATE lamina_program)
 endfunction()

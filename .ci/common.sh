@@ -5,8 +5,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/../.build/common.sh"
 
 # shellcheck disable=SC2034
 llvm=22  # the version of Clang and its tools
+# Catch2's and Google Benchmark's macros use __COUNTER__.
 # shellcheck disable=SC2034
-flags=(-std=c++23 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -DLAMINA_PRECOMPILED
+flags=(-std=c++23 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -Wno-c2y-extensions -DLAMINA_PRECOMPILED
   -I "$root/include" -I "$root/tests" -I "$root/examples" -I "$root/bench"
   -isystem /usr/include/eigen3 -isystem /usr/include/stb
   "-DLAMINA_TEST_DATA=\"$root/tests/data\"" "-DLAMINA_WORKLOADS=\"$root/bench/workloads\""

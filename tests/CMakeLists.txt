@@ -3,15 +3,15 @@ lamina_need_cli11()
 
 # Every *_test.cpp goes into one program. The headers cost seconds in each translation unit, so the files are compiled
 # together in a few units.
-set(LAMINA_TEST_UNITS 4 CACHE STRING "The number of translation units that the test files are compiled in")
+set(LAMINA_TEST_UNITS 3 CACHE STRING "The number of translation units that the test files are compiled in")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(LENGTH sources count)
 math(EXPR files_per_unit "(${count} + ${LAMINA_TEST_UNITS} - 1) / ${LAMINA_TEST_UNITS}")
 
 lamina_add_program(lamina_tests support/main.cpp ${sources})
 set_target_properties(lamina_tests_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${files_per_unit})
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                                                        COMPILE_OPTIONS ${LAMINA_NO_OPTIMISATION})
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(lamina_tests_files PROPERTIES LAMINA_OPTIMISATION -O0)
 target_include_directories(lamina_tests_files PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(lamina_tests_files PRIVATE LAMINA_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(lamina_tests_files PRIVATE lamina_example Catch2::Catch2)
