@@ -165,6 +165,8 @@ void predict_with_life_logger(const Options& options) {
   const auto logger = load<LifeLogger>(options.model);
   require(!logger.reads_joints() || options.inputs.size() == 1, "expected one file of joints, found ",
           options.inputs.size());
+  require(!logger.reads_joints() || !takes::has_video_extension(options.inputs.front()), options.inputs.front(),
+          ": this life logger reads files of joints, not videos");
   require(!logger.reads_joints() || options.fps == 0,
           "--fps is for pictures; a file of joints has its time in its frame numbers");
   keep_log(options, logger.labels(), [&](const ActivityLog::Write& write) {
