@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <print>
 #include <set>
 #include <string>
 
@@ -81,7 +82,7 @@ const bool registered = [] {
       }
     }
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::println(stderr, "{}", error.what());
     std::exit(1);
   }
   return true;

@@ -38,7 +38,7 @@ class LoneLayer {
   void backward() {
     outdate_packed_weights();
     model_.clear_gradients();
-    run_->backward(output_delta_, input_delta_);
+    run_.value().backward(output_delta_, input_delta_);
   }
 
  private:

@@ -41,10 +41,12 @@ double median_ms(Call call, double seconds) {
   call();
   call();
   std::vector<double> times;
-  for (double total = 0; times.size() < 3 || total < seconds; total += times.back()) {
+  double total = 0;
+  while (times.size() < 3 || total < seconds) {
     const auto start = Clock::now();
     call();
     times.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+    total += times.back();
   }
   std::sort(times.begin(), times.end());
   return 1e3 * (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;

@@ -203,7 +203,7 @@ TEST_CASE("Off a terminal, progress is one plain line per epoch", "[train]") {
   Model<float> model = small_net();
   const Dataset<float> data(stripes(9));
   trainer_of(model).fit(data, {.epochs = 2, .batch = 4, .validation = data, .progress = file.get()});
-  std::rewind(file.get());
+  REQUIRE(std::fseek(file.get(), 0, SEEK_SET) == 0);
   std::string shown(1000, ' ');
   shown.resize(std::fread(shown.data(), 1, shown.size(), file.get()));
   const std::string line =
