@@ -52,11 +52,12 @@ TEST_CASE("a diary cuts a recording into its activities, pauses and absences", "
   show(gesture(1, 0, 18, 32));
   CHECK(log.size() == 1);  // entries come while the recording goes on
   for (int t = 0; t < 7; ++t) diary.add({});
-  show(gesture(0, 1, 26, 33));
+  show(gesture(0, 1, 14, 33));
+  show(gesture(2, 2, 20, 34));  // without it, "up" could be the end of one "down" and the start of another
   diary.finish();
 
-  const std::vector<std::pair<std::string, double>> expected{
-      {"up", 2.6}, {"other", 7.7}, {"döwn", 9.5}, {"nobody", 10.2}, {"up", 12.8}};
+  const std::vector<std::pair<std::string, double>> expected{{"up", 2.6},      {"other", 7.7}, {"döwn", 9.5},
+                                                             {"nobody", 10.2}, {"up", 11.6},   {"other", 13.6}};
   REQUIRE(log.size() == expected.size());
   for (std::size_t i = 0; i < log.size(); ++i) {
     CHECK(gesture_logger().labels()[log[i].action] == expected[i].first);
