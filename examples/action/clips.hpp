@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lamina/core/random.hpp"
@@ -76,8 +77,24 @@ inline std::set<int> actions_in(const Collection& data, const std::vector<std::s
 }
 
 inline void require_two_people(const Collection& data) {
-  require(data.people.size() > 1, "testing on unseen people takes clips of at least 2 people, found ",
-          data.people.size());
+  require(data.people.size() > 1, "testing on unseen people takes clips of at least 2 people, found only \"",
+          data.people.at(0), "\". A clip's name up to its first underscore names the person, as in anna_2.mp4");
+}
+
+/// Names the actions that some fold tests without having trained on them. Empty if there are none.
+inline std::string untaught_warning(const Collection& data, const std::vector<Fold>& folds) {
+  std::set<std::string> untaught;
+  for (const Fold& fold : folds) {
+    const std::set<int> taught = actions_in(data, fold.train);
+    for (const int action : actions_in(data, fold.test)) {
+      if (!taught.contains(action)) untaught.insert(data.actions[detail::to_size(action)]);
+    }
+  }
+  if (untaught.empty()) return "";
+  const auto names = untaught | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  return detail::text("Warning: test clips of ", names, " cannot be right where none of the training ",
+                      "people did that action. Record it with more people. A clip's name up to its first underscore ",
+                      "names the person.");
 }
 
 inline std::vector<Fold> leave_one_person_out(const Collection& data) {

@@ -1,7 +1,6 @@
 // What the report shows of an experiment.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -120,13 +119,8 @@ class Findings {
     report.announce(
         "The paper's figures are for all of KTH, with the 9-frame net and 5 random choices of 16 training people. They "
         "are no yardstick for other data.");
-    const auto untaught = std::ranges::count_if(outcome_.verdicts, [&](const Verdict& verdict) {
-      return !actions_in(data_, experiment_.folds[verdict.fold].train).contains(data_.clips[verdict.clip].action);
-    });
-    if (untaught > 0) {
-      report.announce(text("Warning: ", untaught, " test clips cannot be right, because none of their fold's training ",
-                           "people did that action. Record each action with more people."));
-    }
+    if (const std::string warning = untaught_warning(data_, experiment_.folds); !warning.empty())
+      report.announce(warning);
   }
 
   Window middle_window(const Clip& clip) const {

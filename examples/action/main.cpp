@@ -101,8 +101,10 @@ void study_clips(const Options& options) {
   const auto named_as_kth = [](const Take& take) { return !take.kth_video.empty(); };
   const Experiment experiment = plan(options, data, !takes.empty() && std::ranges::all_of(takes, named_as_kth));
   const Settings& settings = experiment.settings;
-  std::cout << data.summary << "\n\nTraining on cubes of " << settings.size.frames << " frames, and testing on"
-            << std::endl;
+  std::cout << data.summary << '\n';
+  if (const std::string warning = untaught_warning(data, experiment.folds); !warning.empty())
+    std::cout << warning << '\n';
+  std::cout << "\nTraining on cubes of " << settings.size.frames << " frames, and testing on" << std::endl;
   const Outcome outcome = experiment.run(std::cout);
 
   Recogniser recogniser{.actions = data.actions, .silhouettes = only_silhouettes(data)};
@@ -152,6 +154,7 @@ void keep_log(const Options& options, const std::vector<std::string>& labels, co
   const auto start = std::chrono::steady_clock::now();
   Logbook logbook(folder / "activity_log.csv", labels, std::cout);
   record([&](const Activity& activity) { logbook.add(activity); });
+  require(logbook.seconds() > 0, options.inputs.front(), ": the recording is shorter than a frame at 25 a second");
   const double speed =
       logbook.seconds() / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -98,8 +99,9 @@ class JointTable {
   std::vector<int> categories(const std::string& heading, std::size_t usual, std::vector<std::string>& names) const {
     require(width_ >= coordinates + 2, "expected the columns person and posture beside the 60 coordinates, found ",
             width_, " columns");
-    require(named(heading) || width_ == coordinates + 2, "expected a column named ", heading, " among the ", width_);
     const std::size_t column = named(heading).value_or(usual);
+    require(named(heading) || (width_ == coordinates + 2 && could_hold_names(column)), "expected a column named ",
+            heading, " among the ", width_, ", or else person, posture and the 60 coordinates in that order");
     std::map<std::string, std::string> sorted;
     for (const CsvRow& row : rows_) {
       require(!row.cells[column].empty(), "line ", row.line, ": the ", heading, " is missing");
@@ -124,6 +126,16 @@ class JointTable {
   std::optional<std::size_t> named(const std::string& heading) const {
     const auto found = std::ranges::find(names_, heading);
     return found == names_.end() ? std::nullopt : std::optional(detail::to_size(found - names_.begin()));
+  }
+
+  /// Not if the header gives the column another use, or if it holds fractions, as coordinates do.
+  bool could_hold_names(std::size_t column) const {
+    const auto has_fraction = [&](const CsvRow& row) {
+      const double value = parse_number(row.cells[column]).value_or(0);
+      return value != std::floor(value);
+    };
+    return column != named("person") && column != named("posture") &&
+           !std::ranges::contains(coordinate_columns(), column) && std::ranges::none_of(rows_, has_fraction);
   }
 
   std::vector<std::size_t> coordinate_columns() const {

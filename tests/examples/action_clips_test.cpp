@@ -93,7 +93,7 @@ TEST_CASE("a recording is watched at 25 frames a second, whatever its own rate")
 TEST_CASE("clips are read from a folder per action, and named after their person") {
   const Folder folder;
   write_frames(folder / "run/lena_1", 2);
-  write_frames(folder / "run/lena_2", 3);
+  write_frames(folder / "run/Lena_2", 3);
   write_frames(folder / "walk/ido", 2);
   create_directories(folder / "walk/eli");
   write_png(folder / "walk/eli/1.png", blank());
@@ -156,7 +156,15 @@ TEST_CASE("each trial of KTH's protocol trains on 16 people and tests on the oth
     different.insert(fold.test);
   }
   CHECK(different.size() == 5);
-  CHECK_THROWS_WITH(leave_one_person_out({.people = {"alone"}}), ContainsSubstring("at least 2 people"));
+  CHECK_THROWS_WITH(leave_one_person_out({.people = {"alone"}}),
+                    ContainsSubstring("at least 2 people, found only \"alone\""));
+}
+
+TEST_CASE("an action that only one person does is found before any training") {
+  Collection data{.actions = {"walk", "run"}, .people = {"a", "b"}, .clips = {{"", 0, 0}, {"", 0, 1}, {"", 1, 1}}};
+  CHECK_THAT(untaught_warning(data, leave_one_person_out(data)), ContainsSubstring("clips of run cannot be right"));
+  data.clips.push_back({"", 1, 0});
+  CHECK(untaught_warning(data, leave_one_person_out(data)).empty());
 }
 
 }  // namespace action_clips_test

@@ -111,6 +111,19 @@ TEST_CASE("a table of joints is read by its header, or else by position", "[exam
   CHECK_THROWS_WITH(read_skeletons(folder.write("d.csv", values)), ContainsSubstring("person and posture"));
 }
 
+TEST_CASE("no other column of a table is taken for the person or the posture", "[examples][pose]") {
+  const Folder folder;
+  const auto read = [&](const std::string& header, const std::string& before, const std::string& after) {
+    std::string table = header + '\n';
+    for (const int i : {1, 2, 3}) table += text(before, cells(",", [&](Index) { return text(i, ".5"); }), after, '\n');
+    return read_skeletons(folder.write("a.csv", table));
+  };
+  const std::string names = cells(",", [](Index i) { return text("xyz"[i % 3], i / 3 + 1); });
+  CHECK_THROWS_WITH(read(names + ",subject,label", "", ",ann,sit"), ContainsSubstring("a column named person"));
+  CHECK_THROWS_WITH(read("posture,subject," + names, "sit,ann,", ""), ContainsSubstring("a column named person"));
+  CHECK_THROWS_WITH(read("", "", ",1,2"), ContainsSubstring("a column named person"));
+}
+
 TEST_CASE("the body description ignores where a person is, and half of it which way they face", "[examples][pose]") {
   const auto seen = [](const figure::Place& place) -> Eigen::MatrixXf {
     const figure::Body body({}, figure::pose_at(figure::Action::sit_down, 9), place);
