@@ -31,6 +31,8 @@ inline bool within(const Box& a, const Box& b, Index rows, Index columns) {
   return both.height - a.height - b.height <= rows && both.width - a.width - b.width <= columns;
 }
 
+inline float contrast(const Tensor<float>& frame) { return frame.array().maxCoeff() - frame.array().minCoeff(); }
+
 /// Takes the largest figure, and keeps to it when others pass by.
 class Tracker {
  public:
@@ -40,6 +42,7 @@ class Tracker {
   explicit Tracker(Background background) : background_(std::move(background)) {}
 
   Sighting find(const Tensor<float>& frame) {
+    if (background_ && contrast(frame) < 0.02F) return {};  // a black leader or a dark room is no new background
     const std::vector<Blob> parts = parts_of_person(background_ ? background_->changes(frame) : foreground(frame));
     last_ = parts.empty() ? Box{} : parts.front().box;
     for (const Blob& part : parts) last_ = enclosing(last_, part.box);
@@ -148,19 +151,24 @@ class Watcher {
     return shape[0] <= rows ? grey : resize(grey, rows, std::max<Index>(shape[1] * rows / shape[0], 1));
   }
 
-  /// Looks through the first minute, or up to the first silhouette if only blank frames come before it.
+  /// The frames of the first minute vote, since a title has two tones as well. Five seconds of silhouettes with
+  /// nothing against them settle it.
   static Tracker tracker_for(Frames frames) {
     FrameSample sample;
-    bool blank = true;
+    double silhouettes = 0;
+    double scenes = 0;
     while (static_cast<double>(frames.count()) < 60 * frames.rate()) {
       const std::optional<Tensor<float>> frame = frames.next();
       if (!frame) break;
       const Tensor<float> grey = small_grey(*frame);
-      if (blank && is_silhouette(grey)) return {};
-      blank = blank && grey.array().maxCoeff() - grey.array().minCoeff() < 0.1F;
+      if (is_silhouette(grey)) {
+        if (++silhouettes > 5 * frames.rate() && scenes == 0) break;
+      } else if (contrast(grey) >= 0.1F) {
+        ++scenes;
+      }
       sample.offer(grey);
     }
-    return blank ? Tracker() : Tracker(Background(sample.frames()));
+    return silhouettes >= scenes ? Tracker() : Tracker(Background(sample.frames()));
   }
 
   Tracker tracker_;

@@ -76,6 +76,21 @@ TEST_CASE("the tracker finds a person in grey video") {
   }
 }
 
+TEST_CASE("neither a title nor black frames spoil the grey video after them") {
+  const Folder folder;
+  Random random(1);
+  write_png(folder / "0.png", with_block(blank(), {2, 2, 3, 20}, 1));
+  for (Index i = 0; i < 9; ++i)
+    write_png(folder / text(i + 1, ".png"), with_block(room(random), {8, 2 + 5 * i, 22, 5}, 0.1F));
+  Watcher watcher({folder.path().string()}, 0);
+  for (int i = 0; i < 5; ++i) watcher.next();
+  CHECK(is_about(watcher.next().value_or(Sighting()), {8, 22, 22, 5}));
+
+  Tracker tracker{Background({room(random)})};
+  for (int i = 0; i < 50; ++i) CHECK(tracker.find(blank()).empty());
+  CHECK(tracker.find(room(random)).empty());
+}
+
 TEST_CASE("a recording is watched at 25 frames a second, whatever its own rate") {
   const Folder folder;
   write_frames(folder.path(), 4);
