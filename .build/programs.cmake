@@ -29,6 +29,10 @@ target_link_libraries(lamina_objects PRIVATE lamina_program)
 set_target_properties(lamina_objects PROPERTIES CXX_STANDARD 23 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
                                                 EXPORT_COMPILE_COMMANDS ON)
 
+# Unoptimised and under the sanitizers, the tests' convolutions would take minutes.
+set_source_files_properties(include/lamina/precompiled/convolution.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O1>)
+
 # lamina_add_program(NAME SOURCES...): a program on the precompiled library. Its sources form the target NAME_files.
 # They are mostly assertions, text and command lines, which are slow to optimise and gain nothing by it. The linker keeps
 # the first copy of an inline function, so the library runs as users compile it.

@@ -112,12 +112,18 @@ struct Case {
     for (Index filter = 0; filter < conv.out_channels; ++filter) {
       const Index first = input * conv.in_channels + filter / (conv.out_channels / conv.groups) * per_group;
       const auto out = to_size(point * conv.out_channels + filter);
-      for (Index c = 0; c < per_group; ++c) {
-        const auto in = to_size(first + c);
-        const auto weight = to_size((tap * per_group + c) * conv.out_channels + filter);
-        y[out] += w[weight] * x[in];
-        dx[in] += w[weight] * dy[out];
-        dw[weight] += x[in] * dy[out];
+      // Plain pointers, since this file is not optimised.
+      const auto weight = to_size(tap * per_group * conv.out_channels + filter);
+      const double* inputs = &x[to_size(first)];
+      const double* weights = &w[weight];
+      double* input_deltas = &dx[to_size(first)];
+      double* gradients = &dw[weight];
+      double& output = y[out];
+      const double delta = dy[out];
+      for (Index c = 0, at = 0; c < per_group; ++c, at += conv.out_channels) {
+        output += weights[at] * inputs[c];
+        input_deltas[c] += weights[at] * delta;
+        gradients[at] += inputs[c] * delta;
       }
     }
   }
