@@ -25,7 +25,7 @@ def write(path: Path, title: str, ratios: dict[str, float]) -> None:
         parts.append(f'<text x="{at(tick)}" y="{bottom + 18}" text-anchor="middle" fill="#555">{tick}x</text>')
     for row, (name, ratio) in enumerate(ratios.items()):
         y = TOP + ROW * row
-        label = f"{ratio:.1f}x{' (cut)' if ratio > end else ''}"
+        label = f"{ratio:.2f}x{' (cut)' if ratio > end else ''}"
         parts.append(f'<text x="{LEFT - 8}" y="{y + 17}" text-anchor="end">{escape(name)}</text>')
         parts.append(f'<rect x="{LEFT}" y="{y + 4}" width="{at(ratio) - LEFT:.1f}" height="18" fill="#2f6fb3"/>')
         parts.append(f'<text x="{at(ratio) + 6}" y="{y + 17}">{label}</text>')

@@ -50,7 +50,8 @@ class PackedCache {
   /// layouts as the cache holds.
   template <class Pack>
   const T* get(Index layout, std::uint64_t version, Index count, const Pack& pack) {
-    if (const T* values = find(layout, version)) return values;
+    const bool full = entries_.back().version.load(std::memory_order_acquire) == version;  // they fill in order
+    if (const T* values = find(layout, version); values != nullptr || full) return values;
     const std::scoped_lock lock(mutex_);
     if (const T* values = find(layout, version)) return values;
     for (Entry& entry : entries_) {
