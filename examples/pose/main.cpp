@@ -102,6 +102,7 @@ void learn_joints(Report& report, const Options& options, const Skeletons& data)
                             choice.setting, options.seed);
   set_note(net, "classes", data.classes);
   set_note(net, "description", name(choice.description));
+  set_note(net, "extent", extent_of(data.joints));
   const Path path = Path(options.out) / "joints.safetensors";
   save(net, path);
   report.announce(

@@ -184,6 +184,18 @@ inline std::vector<std::string> lone_postures(const Skeletons& data) {
   return lone;
 }
 
+/// The median over the tracked frames of a skeleton's longest side, which tells the unit. 0 if no frame is tracked.
+inline double extent_of(const Tensor<float>& joints) {
+  std::vector<float> extents;
+  for (Index i = 0; i < joints.shape()[0]; ++i) {
+    const auto frame = joints.sample(i).matrix();
+    const float extent = (frame.colwise().maxCoeff() - frame.colwise().minCoeff()).maxCoeff();
+    if (extent > 0) extents.push_back(extent);
+  }
+  std::ranges::sort(extents);
+  return extents.empty() ? 0 : extents[extents.size() / 2];
+}
+
 enum class Description : std::uint8_t {
   /// Six numbers per joint, wherever the person is: x, y and z from the centre of the hips; and, whichever way they
   /// face, the height over the lowest joint, the level distance from the hips and the sine of the bone's slope.

@@ -15,7 +15,7 @@
 
 namespace examples::pose {
 
-/// A net with the note "classes". One for joints also has the note "description".
+/// A net with the note "classes". One for joints also has the notes "description" and "extent".
 class Watcher {
  public:
   explicit Watcher(Net net) : net_(std::move(net)), classes_(note<std::vector<std::string>>(net_, "classes")) {
@@ -26,6 +26,7 @@ class Watcher {
                   net_.output_shape() == Shape{classes_.size()},
               "it is not a net that this example trained on joints");
       description_ = *found;
+      extent_ = note<double>(net_, "extent");
     } else {
       require_classifier(net_, classes_.size());
       require(net_.input_shape()[2] == 1, "expected a net for silhouettes, found one for colour images");
@@ -43,6 +44,10 @@ class Watcher {
 
   /// Of frames x 20 x 3. A frame of zeros, as the Kinect gives when it tracks no one, shows "nobody".
   std::vector<Sighting> see_joints(const Tensor<float>& joints) const {
+    const double extent = extent_of(joints);
+    require(extent == 0 || (extent < 4 * extent_ && extent_ < 4 * extent),
+            "the joints are in another unit: the net learned from skeletons about ", fixed(extent_, 2),
+            " across, and these are ", fixed(extent, 2));
     const Tensor<float> scores = net_.predict(described(joints, description_));
     std::vector<Sighting> frames;
     frames.reserve(detail::to_size(joints.shape()[0]));
@@ -61,6 +66,7 @@ class Watcher {
   Net net_;
   std::vector<std::string> classes_;
   Description description_ = Description::camera;
+  double extent_ = 0;
 };
 
 inline Table table_of(const std::vector<Span>& spans) {

@@ -156,6 +156,7 @@ TEST_CASE("a net trained on joints flags a stranger's fall in a table of frames"
   Net net = train_joint_net(frames_of(data, everyone(data), Description::body), 3, 0.2, 1);
   set_note(net, "classes", data.classes);
   set_note(net, "description", "body");
+  set_note(net, "extent", extent_of(data.joints));
   const figure::Recording film({}, {.camera = {.height = 4, .width = 4}, .rate = 10},
                                {{figure::Action::stand, 1}, {figure::Action::fall, 3}});
   std::string table;
@@ -168,6 +169,9 @@ TEST_CASE("a net trained on joints flags a stranger's fall in a table of frames"
   watch(Watcher(net), {folder.write("fall.csv", table).string()}, 10, {}, out);
   CHECK_THAT(out.str(), ContainsSubstring("40 frames") && ContainsSubstring("FALL at 1."));
   CHECK_THROWS_WITH(watch(Watcher(net), {"frame.png"}, 10, {}, out), ContainsSubstring("takes a table of joints"));
+  Tensor<float> millimetres = data.joints;
+  millimetres.array() *= 1000;
+  CHECK_THROWS_WITH(Watcher(net).see_joints(millimetres), ContainsSubstring("another unit"));
 }
 
 }  // namespace pose_test
